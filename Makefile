@@ -108,6 +108,8 @@ bench: assay
 docs: assay
 	build/assay reference tools > build/tools.md && mv build/tools.md docs/
 	build/assay reference settings > build/settings.md && mv build/settings.md docs/
+	build/assay reference schema > build/assay.schema.json && mv build/assay.schema.json docs/
+	build/assay reference policy-schema > build/policy.schema.json && mv build/policy.schema.json docs/
 
 snapshots: assay
 	@scripts/install test

@@ -202,10 +202,12 @@ void declare(CLI::App& app, CommandLine& line, const config::Settings& settings,
   app.add_subcommand("restore", "Fill an empty store from a backup.")
       ->add_option("FILE", line.subject)
       ->required();
-  app.add_subcommand("reference", "Print a reference page, or the tools' schemas as JSON.")
+  app.add_subcommand("reference",
+                     "Print a reference page, the tools' schemas, or the JSON Schema of assay.yaml "
+                     "or a policy.")
       ->add_option("PAGE", line.subject)
       ->required()
-      ->check(CLI::IsMember({"tools", "settings", "schemas"}));
+      ->check(CLI::IsMember({"tools", "settings", "schemas", "schema", "policy-schema"}));
 }
 
 // The demo is the same everywhere, so nothing around it narrows or widens its data.

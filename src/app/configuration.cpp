@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "app/modules.h"
-#include "base/config/file.h"
-#include "base/error.h"
 #include "base/http/address.h"
+#include "base/secrets.h"
 #include "base/text.h"
+#include "query/sources/sections.h"
 
 namespace assay::app {
 
@@ -35,7 +35,18 @@ std::vector<Module*> Configuration::active_modules() const {
   return active;
 }
 
-void Configuration::resolve(std::span<const config::Layer> layers) {
+config::Sections Configuration::sections() const {
+  config::Sections all = sources::declare_sections();
+  for (Module* module : modules_.all())
+    std::ranges::move(module->sections(), std::back_inserter(all));
+  for (config::Section& section : all) {
+    if (is_demo_ && section.is_own_data)
+      section.read = [](const config::Node& /*node*/) { return std::vector<config::Layer>(); };
+  }
+  return all;
+}
+
+void Configuration::declare_named(std::span<const config::Layer> layers) {
   declared_.resize(fixed_count_);
   config::Settings named = declare_named_sources(settings_.sources, layers);
   for (Module* module : modules_.all()) append(named, module->named_settings(layers));
@@ -43,10 +54,14 @@ void Configuration::resolve(std::span<const config::Layer> layers) {
     if (std::ranges::count(declared_, setting.name, &config::Setting::name) == 0)
       declared_.push_back(std::move(setting));
   }
+}
+
+void Configuration::resolve(const std::vector<config::Layer>& layers) {
+  declare_named(layers);
   for (config::Setting& setting : declared_) {
     if (is_demo_ && setting.is_own_data) setting.type.assign = [](const auto& /*items*/) {};
   }
-  resolution_ = config::resolve(declared_, layers);
+  resolution_ = file_.resolve(declared_, layers);
   const auto is_unset = [](const auto& entry) { return entry.second.empty(); };
   std::erase_if(settings_.sources.named_urls, is_unset);
   std::erase_if(settings_.sources.named_databases, is_unset);
@@ -66,16 +81,10 @@ void Configuration::load(const config::Layer& flags, bool is_demo) {
     for (const Module* module : modules_.all()) module->translate(layer);
   }
 
-  // The layers so far say which YAML file is the next.
+  file_ = config::File::find(layers);
+  if (!file_.path().empty())
+    std::ranges::move(file_.read(declared_, sections()), std::back_inserter(layers));
   resolve(layers);
-  const fs::path file = settings_.config;
-  if (!file.empty() && !fs::is_regular_file(file, ignored))
-    throw Error(ErrorCode::kInvalidArgument,
-                "ASSAY_CONFIG must be a file that exists, not " + file.string() + ".");
-  if (!file.empty() || fs::is_regular_file("assay.yaml", ignored)) {
-    layers.push_back(config::yaml_layer(file.empty() ? fs::absolute("assay.yaml") : file));
-    resolve(layers);
-  }
 
   // The profile's defaults come first, since they may turn on a pack that has its own.
   std::vector<Module*> active = active_modules();
@@ -97,10 +106,17 @@ void Configuration::load(const config::Layer& flags, bool is_demo) {
 
 Configuration::Invocation Configuration::invocation() const {
   Invocation invocation;
+  const bool needs_file = file_.has_more_than_settings();
+  if (needs_file) {
+    invocation.flags.push_back("--config=" + file_.path().string());
+    for (const std::string& name : file_.variables()) invocation.variables[name] = kRedacted;
+    invocation.lacks_secrets = !invocation.variables.empty();
+  }
   for (std::size_t index = 0; index < declared_.size(); ++index) {
     const config::Setting& setting = declared_[index];
     const config::ResolvedSetting& resolved = resolution_.settings[index];
     if (contains(default_origins_, resolved.origin) ||
+        (needs_file && resolved.origin == file_.path().string()) ||
         is_one_of(setting.name, {"config", "transport"}))
       continue;
     const bool is_secret =

@@ -1,11 +1,8 @@
 #include "base/config/layer.h"
 
 #include <fmt/core.h>
-#include <yaml-cpp/yaml.h>
 
-#include "base/config/file.h"
 #include "base/error.h"
-#include "base/json.h"
 #include "base/text.h"
 
 namespace assay::config {
@@ -50,26 +47,6 @@ bool is_service_link(std::string_view name, std::string_view value) {
          (!consume_digits(rest).empty() && rest.starts_with('_'));
 }
 
-// The depth is bounded, since an anchor can make a node its own child.
-json::Value mapping_as_json(const YAML::Node& node, const fs::path& file, int levels_left) {
-  const int line = node.Mark().line + 1;
-  if (node.IsNull()) return nullptr;
-  if (node.IsScalar()) return json::Value(node.Scalar());
-  if (levels_left == 0) throw bad_line(file, line, "this is nested too deeply");
-  if (node.IsSequence()) {
-    json::Array items;
-    for (const auto& item : node) items.push_back(mapping_as_json(item, file, levels_left - 1));
-    return items;
-  }
-  json::Object members;
-  for (const auto& entry : node) {
-    const std::string& key = entry.first.Scalar();
-    if (!members.emplace(key, mapping_as_json(entry.second, file, levels_left - 1)).second)
-      throw bad_line(file, entry.first.Mark().line + 1, key + " is set twice");
-  }
-  return members;
-}
-
 }  // namespace
 
 Layer environment_layer(const char* const* variables) {
@@ -105,31 +82,6 @@ Layer dotenv_layer(const fs::path& file) {
       layer.values[name] = *value;
     }
     text.remove_prefix(std::min(text.find('\n'), text.size()));
-  }
-  return layer;
-}
-
-Layer yaml_layer(const fs::path& file) {
-  Layer layer{.origin = file.string(), .keys = Layer::Keys::kNames, .folder = file.parent_path()};
-  try {
-    const YAML::Node root = YAML::Load(read_file(file));
-    if (root.IsNull()) return layer;
-    if (!root.IsMap()) throw bad_line(file, root.Mark().line + 1, "expected 'name: value' lines");
-    for (const auto& entry : root) {
-      const std::string name = replace_all(to_lower(entry.first.Scalar()), "-", "_");
-      const int line = entry.first.Mark().line + 1;
-      if (layer.values.contains(name)) throw bad_line(file, line, name + " is set twice");
-      if (entry.second.IsMap()) {
-        constexpr int kMostLevels = 3;
-        layer.values[name] = json::write(mapping_as_json(entry.second, file, kMostLevels));
-      } else if (entry.second.IsSequence()) {
-        layer.values[name] = entry.second.as<std::vector<std::string>>();
-      } else {
-        layer.values[name] = entry.second.Scalar();
-      }
-    }
-  } catch (const YAML::Exception& error) {
-    throw bad_line(file, error.mark.line + 1, error.msg);
   }
   return layer;
 }

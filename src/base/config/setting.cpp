@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/config/schema.h"
 #include "base/error.h"
 #include "base/http/address.h"
 #include "base/secrets.h"
@@ -19,13 +20,18 @@ Error must_be(const std::string& expectation) {
 template <class Number>
 Type bounded(std::string_view kind, Number& target, Number least, Number most) {
   const std::string description = fmt::format("{} from {} to {}", kind, least, most);
-  return {description, [&target, least, most, description](const Items& items) {
-            const auto value = parse_number<Number>(items.front());
-            if (!value || !(*value >= least && *value <= most)) {
-              throw must_be(fmt::format("a {}, not '{}'", description, abbreviate(items.front())));
-            }
-            target = *value;
-          }};
+  Type type = {
+      description, [&target, least, most, description](const Items& items) {
+        const auto value = parse_number<Number>(items.front());
+        if (!value || !(*value >= least && *value <= most)) {
+          throw must_be(fmt::format("a {}, not '{}'", description, abbreviate(items.front())));
+        }
+        target = *value;
+      }};
+  type.schema = of_type(std::is_integral_v<Number> ? "integer" : "number");
+  type.schema["minimum"] = least;
+  type.schema["maximum"] = most;
+  return type;
 }
 
 }  // namespace
@@ -40,12 +46,17 @@ Type number(double& target, double least, double most) {
 
 Type choice(std::string& target, std::vector<std::string> choices) {
   std::string description = "one of " + join(choices, ", ");
-  return {description, [&target, choices = std::move(choices), description](const Items& items) {
+  json::Object schema = one_of(choices);
+  return {
+      .description = description,
+      .assign =
+          [&target, choices = std::move(choices), description](const Items& items) {
             if (!contains(choices, to_lower(items.front()))) {
               throw must_be(fmt::format("{}, not '{}'", description, abbreviate(items.front())));
             }
             target = to_lower(items.front());
-          }};
+          },
+      .schema = std::move(schema)};
 }
 
 Type names(std::vector<std::string>& target) {
@@ -74,17 +85,21 @@ Type secret_url(std::string& target) {
 }
 
 Type truth(bool& target) {
-  return {"true or false", [&target](const Items& items) {
-            const std::string word = to_lower(items.front());
-            target = is_one_of(word, {"true", "1", "yes", "on"});
-            if (!target && !is_one_of(word, {"false", "0", "no", "off"}))
-              throw must_be(fmt::format("true or false, not '{}'", abbreviate(items.front())));
-          }};
+  return {.description = "true or false",
+          .assign =
+              [&target](const Items& items) {
+                const std::string word = to_lower(items.front());
+                target = is_one_of(word, {"true", "1", "yes", "on"});
+                if (!target && !is_one_of(word, {"false", "0", "no", "off"}))
+                  throw must_be(fmt::format("true or false, not '{}'", abbreviate(items.front())));
+              },
+          .schema = of_type("boolean")};
 }
 
 Type opt_in(bool& target) {
-  return {"`true`, or anything else for false",
-          [&target](const Items& items) { target = to_lower(items.front()) == "true"; }};
+  return {.description = "`true`, or anything else for false",
+          .assign = [&target](const Items& items) { target = to_lower(items.front()) == "true"; },
+          .schema = of_type("boolean")};
 }
 
 Type path(fs::path& target) {

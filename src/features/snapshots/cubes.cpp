@@ -77,7 +77,7 @@ warehouse::Admitted Cubes::admit(const std::string& name, const Definition& defi
                                  const CallContext& context) const {
   const warehouse::Source& front = warehouse_.source({});
   const sql::TableName table{std::string(sql::kCubesDatabase), name};
-  if (!definitions_.find(Kind::kCube, name) && front.scope.permits(table.database) &&
+  if (snapshots_.roles_of(name).empty() && front.scope.permits(table.database) &&
       front.engine->has_table(table, warehouse_.timed(context))) {
     throw Error(
         ErrorCode::kInvalidArgument,
@@ -188,6 +188,17 @@ Cubes::Refreshed Cubes::define(const std::string& name, const Definition& defini
 Cubes::Refreshed Cubes::refresh(std::string_view name, const CallContext& context) {
   const std::string cube = definitions_.get(Kind::kCube, name).name;
   const auto job_lock = take_lock(cube, context);
+  return take_snapshot(cube, context);
+}
+
+Snapshot Cubes::refresh_if_behind(const std::string& name, const CallContext& context) {
+  const auto job_lock = take_lock(name, context);
+  const std::optional<Snapshot> newest = snapshots_.at(name, context.database_role());
+  if (newest && newest->version == definitions_.get(Kind::kCube, name).number) return *newest;
+  return take_snapshot(name, context).snapshot;
+}
+
+Cubes::Refreshed Cubes::take_snapshot(const std::string& cube, const CallContext& context) {
   const Finally tidying([&] { tidy(cube, context); });
   const std::string job = job_of(cube, context.database_role());
   try {

@@ -27,6 +27,7 @@ class Cubes {
 
   const Resolver& resolver() const { return resolver_; }
   const Snapshots& snapshots() const { return snapshots_; }
+  void catch_up_with(Snapshots::Copier copier) { snapshots_.catch_up_with(std::move(copier)); }
 
   // Throws for a definition that could not become a cube of that name.
   warehouse::Admitted admit(const std::string& name, const Definition& definition,
@@ -39,6 +40,8 @@ class Cubes {
 
   // Takes a snapshot for the database role of `context`. A failure leaves the last in service.
   Refreshed refresh(std::string_view name, const CallContext& context);
+  // As refresh(), unless the newest snapshot is of the version in service by the time of its turn.
+  Snapshot refresh_if_behind(const std::string& name, const CallContext& context);
   Attempts::Attempt last_refresh(const std::string& name, const std::string& database_role) const;
 
   // The name that Attempts knows a cube's refresh by.
@@ -60,6 +63,8 @@ class Cubes {
  private:
   Refreshed copy(const std::string& name, const warehouse::Admitted& query,
                  const CallContext& context);
+  // The cube's lock must be held.
+  Refreshed take_snapshot(const std::string& cube, const CallContext& context);
   void check_no_circle(const std::string& name, const warehouse::Admitted& query) const;
   store::JobLocks::Lock take_lock(const std::string& name, const CallContext& context);
   void drop_retired(const std::string& name);

@@ -124,6 +124,7 @@ std::vector<Definitions::Entry> Definitions::select(Kind kind, std::string_view 
 }
 
 std::vector<Definitions::Entry> Definitions::newest(Kind kind, const std::string& name) const {
+  store_declarations();
   // "A" is the character after the mark.
   return select(kind,
                 fmt::format("{} AND version = (SELECT MAX(version) FROM definitions WHERE kind = "
@@ -163,7 +164,7 @@ std::string Definitions::key_of(Kind kind, const std::string& name) const {
 
 std::map<std::string, std::string> Definitions::names_by_key(Kind kind) const {
   std::map<std::string, std::string> names;
-  for (const auto& [name, entry] : own_of(kind, newest(kind))) names[entry.key] = name;
+  for (const auto& [name, entry] : in_service(kind)) names[entry.key] = name;
   return names;
 }
 
@@ -171,7 +172,8 @@ std::optional<Version> Definitions::find(Kind kind, std::string_view name,
                                          std::optional<std::int64_t> time) const {
   const std::string lower = to_lower(trim(name));
   if (lower.empty() || contains(lower, '\0')) return std::nullopt;
-  std::map<std::string, Entry> own = own_of(kind, newest(kind, lower));
+  std::map<std::string, Entry> own =
+      time ? own_of(kind, newest(kind, lower)) : in_service(kind, lower);
   if (!own.contains(lower)) return std::nullopt;
   if (!time) return std::move(own.at(lower).version);
   std::vector<Entry> versions = select(kind, "name = $2 ORDER BY version", own.at(lower).key);
@@ -198,6 +200,14 @@ Version Definitions::get(Kind kind, std::string_view name, std::optional<std::in
 
 Error Definitions::missing(Kind kind, std::string_view name,
                            std::vector<std::string> others) const {
+  if (is_retired(kind, name)) {
+    return Error(ErrorCode::kNotFound,
+                 fmt::format("The {} {} is retired: a configuration file defined it, and this "
+                             "server's does not.",
+                             name_of(kind), to_lower(trim(name))),
+                 "Its history is kept, and comes back with it if it is defined again.")
+        .about(name_of(kind));
+  }
   if (const std::string lower = to_lower(trim(name));
       sql::is_plain_name(lower) && !newest(kind, lower).empty()) {
     const Error foreign = SourceIds::foreign(fmt::format("The {} {}", name_of(kind), lower));
@@ -213,8 +223,7 @@ Error Definitions::missing(Kind kind, std::string_view name,
 
 std::vector<Version> Definitions::all(Kind kind) const {
   std::vector<Version> versions;
-  for (auto& [name, entry] : own_of(kind, newest(kind)))
-    versions.push_back(std::move(entry.version));
+  for (auto& [name, entry] : in_service(kind)) versions.push_back(std::move(entry.version));
   return versions;
 }
 
@@ -240,6 +249,7 @@ std::int64_t Definitions::oldest_in_service(const Version& newest) const {
 }
 
 std::int64_t Definitions::count(Kind kind) const {
+  store_declarations();
   return store_.run("SELECT COUNT(*) FROM definitions WHERE kind = $1", {name_of(kind)})
       .at(0)
       .integer(0);
@@ -248,14 +258,23 @@ std::int64_t Definitions::count(Kind kind) const {
 bool Definitions::append(Kind kind, const std::string& name, std::int64_t previous,
                          const json::Object& body, const std::string& author,
                          const std::string& source_ids) {
-  const std::int64_t time = time_after(find(kind, name).value_or(Version()).created_at);
+  return insert(kind, name,
+                {.number = previous + 1,
+                 .author = author,
+                 .body = json::Record(body),
+                 .source_ids = source_ids});
+}
+
+bool Definitions::insert(Kind kind, const std::string& name, const Version& version) const {
+  const std::map<std::string, Entry> own = own_of(kind, newest(kind, name));
+  const std::int64_t time = time_after(own.empty() ? 0 : own.at(name).version.created_at);
   return !store_
               .run_durably(
                   "INSERT INTO definitions (kind, name, version, created_at, author, body, "
                   "source_ids) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING "
                   "RETURNING version",
-                  {name_of(kind), key_of(kind, name), previous + 1, time, author, json::write(body),
-                   source_ids})
+                  {name_of(kind), key_of(kind, name), version.number, time, version.author,
+                   json::write(version.body.value()), version.source_ids})
               .empty();
 }
 
@@ -270,10 +289,14 @@ std::map<std::string, Category> Definitions::categories(Kind kind) const {
     if (names.contains(key) || key_of(kind, name) == key)
       all[name] = {record.text(1), record.text(2)};
   }
+  for (const Declaration& declaration : declarations_) {
+    if (declaration.kind == kind) all[declaration.name] = declaration.category;
+  }
   return all;
 }
 
 void Definitions::categorise(Kind kind, const std::string& name, const Category& category) {
+  check_editable(kind, name);
   store_.run_durably(
       "INSERT INTO categories (kind, name, category, subcategory) VALUES ($1, $2, $3, $4) "
       "ON CONFLICT (kind, name) DO UPDATE SET category = $3, subcategory = $4",

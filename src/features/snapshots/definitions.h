@@ -1,6 +1,9 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -66,12 +69,27 @@ struct Definition {
   std::vector<std::string> dimensions;
 };
 
+// A metric or a cube as the configuration file states it.
+struct Declaration {
+  Kind kind = Kind::kMetric;
+  std::string name;
+  std::string place;  // The file and the line.
+  Definition definition;
+  Category category;
+};
+
+// Whether the configuration file made the version, and so nobody ran it before it was stored.
+bool is_from_file(const Version& version);
+
 // Every version of every definition that was made for this process's sources. None is ever changed
 // or removed. Thread-safe.
 //
 // Set-ups that share a store may each define a name. So the store knows a definition by a key: its
 // name for the first, and then such as "orders@2". Snapshots, observations, schedules and alerts'
 // states are kept under that key too, which keeps all of them apart.
+//
+// A version that a configuration file made is in service only in the processes whose file declares
+// it. In the others it is retired. So no process undoes what another's file says.
 class Definitions {
  public:
   Definitions(store::Store& store, store::SourceIds& source_ids)
@@ -79,13 +97,26 @@ class Definitions {
 
   store::SourceIds& source_ids() const { return source_ids_; }
 
+  // Puts `declarations` in service. At the first use, each that differs from its newest version
+  // becomes the next, in this order. Call it before any other thread uses this object.
+  using SourceIdsOf = std::function<std::string(const Definition&)>;
+  void declare(std::vector<Declaration> declarations, SourceIdsOf source_ids_of);
+  const std::vector<Declaration>& declarations() const { return declarations_; }
+  // Null unless this process's file declares it.
+  const Declaration* declared(Kind kind, std::string_view name) const;
+  // Throws NOT_ALLOWED for one that is declared.
+  void check_editable(Kind kind, std::string_view name) const;
+  bool is_retired(Kind kind, std::string_view name) const;
+  // The number of the newest version, even of one that is retired. 0 when there is none.
+  std::int64_t last_number(Kind kind, const std::string& name) const;
+
   // For a name that is not defined here, the key that it would get.
   std::string key_of(Kind kind, const std::string& name) const;
   static std::string name_in(const std::string& key);
   // The name of each of this process's keys.
   std::map<std::string, std::string> names_by_key(Kind kind) const;
 
-  // The newest version, or the newest made by `time`. A name may be in any letter case.
+  // The version in service, or the newest made by `time`. A name may be in any letter case.
   std::optional<Version> find(Kind kind, std::string_view name,
                               std::optional<std::int64_t> time = {}) const;
   // As find(), but it throws NOT_FOUND.
@@ -120,9 +151,22 @@ class Definitions {
   std::vector<Entry> newest(Kind kind, const std::string& name = {}) const;
   // The entries that are this process's, by name.
   std::map<std::string, Entry> own_of(Kind kind, std::vector<Entry> entries) const;
+  // As own_of(), but with the declared version in place of the newest, and without the retired.
+  std::map<std::string, Entry> in_service(Kind kind, const std::string& name = {}) const;
+  bool insert(Kind kind, const std::string& name, const Version& version) const;
+  void store_declarations() const;
+  std::int64_t store_declaration(const Declaration& declaration) const;
 
   store::Store& store_;
   store::SourceIds& source_ids_;
+  std::vector<Declaration> declarations_;
+  std::map<std::pair<Kind, std::string>, const Declaration*> by_name_;
+  SourceIdsOf source_ids_of_;
+  // Storing a declaration reads the definitions, which would store the declarations.
+  mutable std::recursive_mutex storing_mutex_;
+  mutable bool is_storing_ = false;
+  mutable std::atomic<bool> are_stored_ = true;
+  mutable std::map<const Declaration*, std::int64_t> declared_numbers_;
 };
 
 }  // namespace assay::snapshots

@@ -26,7 +26,9 @@ class ListingEngine final : public engine::ForwardingEngine {
 
   std::vector<engine::DatabaseSummary> databases(const CallContext& context) override {
     std::vector<engine::DatabaseSummary> all = inner().databases(context);
-    const std::size_t count = cubes(context).size();
+    std::size_t count = cubes(context).size();
+    for (const std::string& cube : declared_cubes())
+      count += snapshots_.roles_of(cube).empty() ? 1 : 0;
     for (engine::DatabaseSummary& database : all) {
       if (is_scratch(database.name) || database.name == kCubesDatabase)
         database.table_count = tables(database.name, context).names.size();
@@ -39,6 +41,9 @@ class ListingEngine final : public engine::ForwardingEngine {
   }
 
   engine::TableList tables(const std::string& database, const CallContext& context) override {
+    if (database == kCubesDatabase) {
+      for (const std::string& cube : declared_cubes()) snapshots_.try_to_catch_up(cube, context);
+    }
     const auto own = database == kCubesDatabase ? cubes(context) : std::vector<Snapshot>();
     engine::TableList list;
     if (own.empty() || std::ranges::count(inner().databases(context), database,
@@ -66,6 +71,7 @@ class ListingEngine final : public engine::ForwardingEngine {
   }
 
   engine::TableDescription describe(const TableName& table, const CallContext& context) override {
+    if (shows_cubes_ && table.database == kCubesDatabase) snapshots_.catch_up(table.table, context);
     if (const std::optional<Snapshot> snapshot = cube(table, context)) {
       return {kEngine,
               definitions_.get(Kind::kCube, table.table).body.text("description"),
@@ -105,6 +111,14 @@ class ListingEngine final : public engine::ForwardingEngine {
     return !database.empty() && database == scope_.scratch;
   }
 
+  std::vector<std::string> declared_cubes() const {
+    std::vector<std::string> names;
+    for (const Declaration& declared : definitions_.declarations()) {
+      if (shows_cubes_ && declared.kind == Kind::kCube) names.push_back(declared.name);
+    }
+    return names;
+  }
+
   std::vector<Snapshot> cubes(const CallContext& context) const {
     if (!shows_cubes_) return {};
     std::vector<Snapshot> all = snapshots_.current(context.database_role());
@@ -113,7 +127,8 @@ class ListingEngine final : public engine::ForwardingEngine {
   }
 
   std::optional<Snapshot> cube(const TableName& table, const CallContext& context) const {
-    if (!shows_cubes_ || table.database != kCubesDatabase || !sql::is_plain_name(table.table))
+    if (!shows_cubes_ || table.database != kCubesDatabase || !sql::is_plain_name(table.table) ||
+        definitions_.is_retired(Kind::kCube, table.table))
       return std::nullopt;
     std::optional<Snapshot> snapshot = snapshots_.at(table.table, context.database_role());
     return snapshot && is_readable_(*snapshot, context) ? snapshot : std::nullopt;

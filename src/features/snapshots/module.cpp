@@ -54,6 +54,8 @@ void Module::add_tools(mcp::Registry& registry) {
 void Module::diagnose(toolkit::Findings& findings) {
   const CallContext context = CallContext().on_behalf_of(Caller::local());
   for (const Version& cube : definitions_->all(Kind::kCube)) {
+    // The module that reads the declarations checks them.
+    if (definitions_->declared(Kind::kCube, cube.name) != nullptr) continue;
     findings.section("Cubes");
     findings.check("The cube " + cube.name, [&] {
       services().warehouse.dry_run(cubes_->admit(cube.name, Definition::read(cube.body), context));

@@ -122,6 +122,7 @@ const engine::Dialect& Resolver::dialect_for(const Source& asked, std::string_vi
   sql::Edits edits(sql);
   // Every role's snapshots have the same columns, but for an edit that they have yet to follow.
   const auto newest = [&](const std::string& cube) {
+    snapshots_.try_to_catch_up(cube, {});
     const std::vector<std::string> roles = snapshots_.roles_of(cube);
     return snapshots_.at(cube, roles.empty() ? "" : roles.front()).value_or(Snapshot{cube, cube});
   };
@@ -195,8 +196,13 @@ void Resolver::check_unknown_cubes(const Source& asked, const sql::SqlText& text
 Snapshot Resolver::snapshot_at(const std::string& cube, When when,
                                const CallContext& context) const {
   const std::string& role = context.database_role();
-  if (auto snapshot = when.as_of ? snapshots_.as_of(cube, role, *when.as_of)
-                                 : snapshots_.at(cube, role, when.call_began)) {
+  const std::optional<Snapshot> declared =
+      when.as_of ? std::nullopt : snapshots_.catch_up(cube, context);
+  auto snapshot = when.as_of ? snapshots_.as_of(cube, role, *when.as_of)
+                             : snapshots_.at(cube, role, when.call_began);
+  // It may have been made since the call began.
+  if (declared && (!snapshot || snapshot->version != declared->version)) snapshot = declared;
+  if (snapshot) {
     if (scratch_.has(snapshot->table)) return std::move(*snapshot);
     throw Error(ErrorCode::kUnavailable,
                 fmt::format("That snapshot of the cube {} was made with another ASSAY_SCRATCH_URL, "

@@ -100,6 +100,25 @@ std::vector<std::string> Snapshots::roles_of(const std::string& cube) const {
       {key_of(cube)}));
 }
 
+std::optional<Snapshot> Snapshots::catch_up(const std::string& cube,
+                                            const CallContext& context) const {
+  const Declaration* declaration = definitions_.declared(Kind::kCube, cube);
+  if (declaration == nullptr) return std::nullopt;
+  std::optional<Snapshot> newest = at(declaration->name, context.database_role());
+  const bool is_behind = newest ? newest->version != definitions_.get(Kind::kCube, cube).number
+                                : context.database_role().empty();
+  if (is_behind) return copier_(*declaration, context);
+  return newest;
+}
+
+void Snapshots::try_to_catch_up(const std::string& cube, const CallContext& context) const {
+  try {
+    catch_up(cube, context);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCancelled) throw;
+  }
+}
+
 void Snapshots::announce(const Snapshot& snapshot) {
   store_.run_durably(
       "INSERT INTO snapshots (scratch_table, cube_name, database_role, taken_at, version, facts) "

@@ -48,6 +48,15 @@ class Snapshots {
   std::vector<Snapshot> current(const std::string& database_role) const;
   std::vector<std::string> roles_of(const std::string& cube) const;
 
+  // A declared cube is first copied when it is needed. Returns its newest snapshot, after making
+  // one if that is not of the version in service. Nothing for any other cube, or for a database
+  // role that no admin has given a snapshot. Throws if the copy fails.
+  std::optional<Snapshot> catch_up(const std::string& cube, const CallContext& context) const;
+  // As catch_up(), where a cube whose copy fails is just left as it is.
+  void try_to_catch_up(const std::string& cube, const CallContext& context) const;
+  using Copier = std::function<Snapshot(const Declaration&, const CallContext&)>;
+  void catch_up_with(Copier copier) { copier_ = std::move(copier); }
+
   // A table is on record from before it is made until after it is dropped, so none is ever lost.
   void announce(const Snapshot& snapshot);
   // Also sets the snapshot's taken_at.
@@ -66,6 +75,7 @@ class Snapshots {
 
   store::Store& store_;
   const Definitions& definitions_;
+  Copier copier_;
 };
 
 }  // namespace assay::snapshots

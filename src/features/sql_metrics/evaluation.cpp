@@ -4,6 +4,20 @@
 
 namespace assay::sql_metrics {
 
+std::size_t value_position_among(const std::vector<std::string>& columns, const std::string& given,
+                                 const std::string& metric) {
+  if (const auto position = warehouse::position_of(columns, given.empty() ? "value" : given))
+    return *position;
+  if (given.empty() && columns.size() == 1) return 0;
+  throw Error(
+      ErrorCode::kInvalidArgument,
+      given.empty()
+          ? fmt::format("The metric {} has several columns, and none is named value.", metric)
+          : fmt::format("The metric {} has no column {}.", metric, abbreviate(given)),
+      "Name one value, or set value_column to one of: " + abbreviate(join(columns, ", "), 400) +
+          ".");
+}
+
 const warehouse::ResultTable& Evaluation::total() {
   if (total_) return *total_;
   warehouse::ResultTable rows = compute();
@@ -17,22 +31,10 @@ const warehouse::ResultTable& Evaluation::total() {
 }
 
 std::size_t Evaluation::value_position() {
-  const warehouse::ResultTable& rows = total();
-  const std::string& given = facts_.value_column;
-  auto position = rows.find_column(given.empty() ? "value" : given);
-  if (!position && given.empty() && rows.names().size() == 1) position = 0;
-  if (!position) {
-    throw Error(
-        ErrorCode::kInvalidArgument,
-        given.empty()
-            ? fmt::format("The metric {} has several columns, and none is named value.",
-                          facts_.name)
-            : fmt::format("The metric {} has no column {}.", facts_.name, abbreviate(given)),
-        "Name one value, or set value_column to one of: " +
-            abbreviate(join(rows.names(), ", "), 400) + ".");
-  }
-  facts_.value_column = rows.names()[*position];
-  return *position;
+  const std::vector<std::string>& names = total().names();
+  const std::size_t position = value_position_among(names, facts_.value_column, facts_.name);
+  facts_.value_column = names[position];
+  return position;
 }
 
 void Evaluation::note_snapshots(const warehouse::Admitted& query) {

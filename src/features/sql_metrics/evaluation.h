@@ -61,4 +61,8 @@ class Evaluation {
   std::optional<warehouse::ResultTable> total_;
 };
 
+// Which of a metric's columns is its value. `given` is its value_column. Throws INVALID_ARGUMENT.
+std::size_t value_position_among(const std::vector<std::string>& columns, const std::string& given,
+                                 const std::string& metric);
+
 }  // namespace assay::sql_metrics

@@ -4,6 +4,7 @@
 
 #include "base/nearest.h"
 #include "base/time.h"
+#include "features/sql_metrics/evaluation.h"
 #include "query/sql/text/edits.h"
 #include "query/sql/text/sql_text.h"
 #include "query/warehouse/grouping.h"
@@ -11,6 +12,16 @@
 
 namespace assay::sql_metrics {
 namespace {
+
+struct ColumnNames final : engine::RowSink {
+  void begin(std::vector<engine::Column> columns) override {
+    for (engine::Column& column : columns) names.push_back(std::move(column.name));
+  }
+  bool row(std::span<engine::Cell> /*cells*/) override { return false; }
+  void warn(std::string /*warning*/) override {}
+
+  std::vector<std::string> names;
+};
 
 std::int64_t shifted(std::int64_t time, Interval shift) {
   return (Moment{time * 1000} + shift).microseconds / 1000;
@@ -112,18 +123,31 @@ std::string Expander::bind(const std::string& param, Binding binding) {
   return placeholder;
 }
 
-std::string Expander::pin(const std::string& sql, std::int64_t time) const {
+warehouse::QueryRequest Expander::part(const std::string& sql) const {
   warehouse::QueryRequest request{sql, definition_.source, definition_.database};
-  request.as_of = format_instant(time);
   request.grouping = grouping_of(root_);
   for (const engine::Placeholder& placeholder : dialect_->placeholders(sql)) {
     if (const json::Value* value = bound_.if_contains(placeholder.name))
       request.params[placeholder.name] = *value;
   }
   for (const sql::TableUse& use : sql::SqlText(sql, *dialect_).table_uses()) {
-    const json::Value& part = json::member(meanings_, use.name.table);
-    if (use.name.database.empty() && !part.is_null()) request.inputs[use.name.table] = part;
+    const json::Value& input = json::member(meanings_, use.name.table);
+    if (use.name.database.empty() && !input.is_null()) request.inputs[use.name.table] = input;
   }
+  return request;
+}
+
+// For a metric that was stored without being run. Empty when `sql` gives one column.
+std::string Expander::value_column_of(const std::string& name, const std::string& sql) const {
+  ColumnNames columns;
+  warehouse::Warehouse::stream_columns(warehouse_.admit(part(sql), context_), columns);
+  if (columns.names.size() == 1) return {};
+  return columns.names[value_position_among(columns.names, {}, name)];
+}
+
+std::string Expander::pin(const std::string& sql, std::int64_t time) const {
+  warehouse::QueryRequest request = part(sql);
+  request.as_of = format_instant(time);
   return warehouse_.admit(std::move(request), context_).request().sql;
 }
 
@@ -161,7 +185,9 @@ std::string Expander::fill_reference(const Placeholder& placeholder, const Scope
   std::string sql = expand(other.sql, other.inputs, inner);
   if (placeholder.shift && dialect_ != nullptr) sql = pin(sql, inner.data_time);
   if (placeholder.is_table) return "(" + sql + ")";
-  const std::string& column = other.value_column;
+  const bool is_unknown = other.value_column.empty() && is_from_file(version_of(name));
+  const std::string column =
+      is_unknown && dialect_ != nullptr ? value_column_of(name, sql) : other.value_column;
   return fmt::format("(SELECT {} FROM ({}) AS referenced)",
                      column.empty() ? "*" : source_.engine->dialect().double_quote(column), sql);
 }

@@ -66,6 +66,9 @@ class Expander {
   std::string fill_param(const Placeholder& placeholder, const Scope& scope);
   std::string bind(const std::string& param, Binding binding);
   std::string fill_reference(const Placeholder& placeholder, const Scope& scope);
+  // A part of the statement that is being written, as a statement of its own.
+  warehouse::QueryRequest part(const std::string& sql) const;
+  std::string value_column_of(const std::string& name, const std::string& sql) const;
   std::string pin(const std::string& sql, std::int64_t time) const;
   const snapshots::Version& version_of(const std::string& name);
 

@@ -33,6 +33,11 @@ std::string Metrics::name_of(std::string_view name, const CallContext& context) 
   throw definitions_.missing(snapshots::Kind::kMetric, name, std::move(names));
 }
 
+std::string Metrics::past_name_of(std::string_view name, const CallContext& context) const {
+  return definitions_.is_retired(snapshots::Kind::kMetric, name) ? to_lower(trim(name))
+                                                                 : name_of(name, context);
+}
+
 std::unique_ptr<Evaluation> Metrics::open(const Question& question,
                                           warehouse::QuerySession& session,
                                           std::int64_t now) const {

@@ -41,6 +41,9 @@ class Metrics {
   // The exact name of a metric of either kind. Throws NOT_FOUND.
   std::string name_of(std::string_view name, const CallContext& context) const;
 
+  // As name_of(), for one that may be retired.
+  std::string past_name_of(std::string_view name, const CallContext& context) const;
+
   // The metrics that are defined in SQL, for a search. Null when there are none.
   std::shared_ptr<const catalog::Catalog> catalog();
 

@@ -134,7 +134,9 @@ std::vector<Observations::Series> Observations::series(const CallContext& contex
                                                 "WHERE database_role = $1 AND variant <> $2",
                                                 {context.database_role(), kOutsideSeries})) {
     std::string metric = snapshots::Definitions::name_in(record.text(0));
-    if (key_of(metric) == record.text(0)) all.push_back({std::move(metric), record.text(1)});
+    if (key_of(metric) == record.text(0) &&
+        !definitions_.is_retired(snapshots::Kind::kMetric, metric))
+      all.push_back({std::move(metric), record.text(1)});
   }
   std::ranges::sort(all, {},
                     [](const Series& each) { return std::tie(each.metric, each.variant); });

@@ -29,7 +29,11 @@ std::vector<Schedule::Job> Schedule::jobs() const {
     return !ids.is_bare() || version.source_ids == ids.id_of({});
   };
   for (const snapshots::Version& cube : definitions_.all(snapshots::Kind::kCube)) {
-    for (const std::string& role : cubes_.snapshots().roles_of(cube.name)) {
+    std::vector<std::string> roles = cubes_.snapshots().roles_of(cube.name);
+    // A declared cube's history begins even if nobody reads it.
+    if (definitions_.declared(snapshots::Kind::kCube, cube.name) != nullptr && !contains(roles, ""))
+      roles.emplace_back();
+    for (const std::string& role : roles) {
       // An edit makes a snapshot for its author's role alone.
       const bool is_behind =
           cubes_.snapshots().at(cube.name, role).value_or(snapshots::Snapshot()).version <

@@ -1,7 +1,9 @@
 assay_library(query/files USES query/sql)
 assay_library(query/files/conversion
   USES query/files query/files/parquet query/files/text query/files/values query/sql)
-assay_library(query/files/options USES base/calendar query/files query/files/values OPTIMISE -Os)
+assay_library(query/files/options
+  USES base/calendar base/config query/files query/files/values
+  OPTIMISE -Os)
 assay_library(query/files/parquet
   USES query/files query/files/values
   LINKS ${LZ4} ${SNAPPY} ZLIB::ZLIB ${ZSTD})

@@ -85,12 +85,12 @@ config::Setting declare_named_databases(Settings& target, const std::string& nam
           .is_own_data = true};
 }
 
-std::string source_name(const std::string& suffix) {
+std::string source_name(const std::string& suffix, const std::string& origin) {
   if (!sql::is_plain_name(suffix) || (suffix != to_upper(suffix) && suffix != to_lower(suffix))) {
     throw Error(
         ErrorCode::kInvalidArgument,
-        "The source name " + abbreviate(suffix) +
-            " must be letters, digits and _: capitals in a variable, and lower case in YAML.");
+        "The source name " + abbreviate(suffix) + " (" + origin +
+            ") must be letters, digits and _: capitals in a variable, and lower case in YAML.");
   }
   return to_lower(suffix);
 }
@@ -114,8 +114,10 @@ config::Settings declare_named_source(Settings& target, const std::string& name)
 config::Settings declare_named_sources(Settings& target, std::span<const config::Layer> layers) {
   const auto names_for = [&](const char* family) {
     std::set<std::string> names;
-    for (const std::string& suffix : config::suffixes_of(family, layers))
-      names.insert(source_name(suffix));
+    for (const config::Layer& layer : layers) {
+      for (const std::string& suffix : config::suffixes_of(family, {&layer, 1}))
+        names.insert(source_name(suffix, layer.origin));
+    }
     return names;
   };
   config::Settings settings;

@@ -188,7 +188,7 @@ test("assay.yaml gives options, and stored ones stand over them", async (t) => {
   yaml("  visits: {date_order: ymd}\n");
   assert.match(
     box.run(["call", "list_tables"]).stderr,
-    /TABLE_OPTIONS.*visits: date_order must be/,
+    /assay\.yaml, line 2: table_options\.visits\.date_order must be/,
   );
   yaml("  visit: {date_order: dmy}\n");
   assert.match(box.run(["doctor"]).stdout, /names visit, which is no file's table/);

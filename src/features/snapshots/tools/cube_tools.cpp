@@ -114,6 +114,7 @@ json::Object describe_cube(const CubesContext& feature, const catalog::Finder& f
   constexpr std::size_t kSampleRows = 5;
   constexpr std::size_t kShownSnapshots = 20;
   const Version version = feature.cube_named(given.name);
+  feature.cubes.snapshots().try_to_catch_up(version.name, call.context);
   const std::optional<Snapshot> current = feature.cubes.readable(version.name, call.context);
   const std::vector<Snapshot> kept =
       feature.cubes.snapshots().of(version.name, call.caller.database_role);
@@ -210,7 +211,8 @@ json::Object drop_snapshots(const CubesContext& feature, const DropArguments& gi
     throw Error(ErrorCode::kNotAllowed,
                 "You may drop only the snapshots of your own database role.",
                 "Leave database_role out.");
-  const std::string cube = feature.cube_named(given.name).name;
+  const std::string cube = checked_name(Kind::kCube, given.name);
+  if (!feature.definitions.is_retired(Kind::kCube, cube)) feature.cube_named(cube);
   return {{"cube", cube},
           {"dropped",
            feature.cubes.drop_snapshots(cube, read_instant("before", given.before),

@@ -17,21 +17,6 @@ void take(const std::optional<Value>& given, Value& target) {
   if (given) target = *given;
 }
 
-void check(const Draft& draft) {
-  const snapshots::Definition& definition = draft.definition;
-  if (trim(definition.sql).empty()) {
-    throw Error(ErrorCode::kInvalidArgument,
-                fmt::format("There is no {} {} yet, so sql is needed.",
-                            snapshots::name_of(draft.kind), draft.name),
-                "Give its SELECT.");
-  }
-  snapshots::check_text("description", definition.description, wording::kMaxProseBytes);
-  snapshots::check_text("grain", definition.grain, kMaxLabelBytes);
-  snapshots::check_text("params", json::write(definition.params), wording::kMaxProseBytes);
-  snapshots::check_text("dimensions", join(definition.dimensions, " "), wording::kMaxProseBytes);
-  check_category(draft.category);
-}
-
 // A definition outlasts a stored result, and runs for other callers than the result's.
 void settle_inputs(snapshots::Definition& definition, const warehouse::QuerySession& session) {
   warehouse::QueryRequest request = definition.request();
@@ -48,6 +33,21 @@ Error changed_meanwhile(const Draft& draft) {
 }
 
 }  // namespace
+
+void check_draft(const Draft& draft) {
+  const snapshots::Definition& definition = draft.definition;
+  if (trim(definition.sql).empty()) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("There is no {} {} yet, so sql is needed.",
+                            snapshots::name_of(draft.kind), draft.name),
+                "Give its SELECT.");
+  }
+  snapshots::check_text("description", definition.description, wording::kMaxProseBytes);
+  snapshots::check_text("grain", definition.grain, kMaxLabelBytes);
+  snapshots::check_text("params", json::write(definition.params), wording::kMaxProseBytes);
+  snapshots::check_text("dimensions", join(definition.dimensions, " "), wording::kMaxProseBytes);
+  check_category(draft.category);
+}
 
 void check_category(const snapshots::Category& category) {
   snapshots::check_text("category", category.category, kMaxLabelBytes);
@@ -78,8 +78,8 @@ void Patch::apply_to(snapshots::Category& target) const {
 
 Draft Editor::draft(snapshots::Kind kind, std::string_view name) const {
   Draft draft{kind, snapshots::checked_name(kind, name)};
+  draft.base_version = definitions_.last_number(kind, draft.name);
   if (const std::optional<snapshots::Version> latest = definitions_.find(kind, draft.name)) {
-    draft.base_version = latest->number;
     draft.definition = snapshots::Definition::read(latest->body);
     draft.category = latest->category;
   }
@@ -88,7 +88,9 @@ Draft Editor::draft(snapshots::Kind kind, std::string_view name) const {
 
 Editor::Trial Editor::try_out_metric(Draft& draft, warehouse::QuerySession& session) const {
   snapshots::Definition& definition = draft.definition;
-  if (draft.base_version == 0 && metrics_.model_metric(draft.name, session.context())) {
+  const bool is_new_name = !definitions_.find(draft.kind, draft.name) ||
+                           definitions_.declared(draft.kind, draft.name) != nullptr;
+  if (is_new_name && metrics_.model_metric(draft.name, session.context())) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("The metric {} is defined in a model file.", draft.name),
                 "Change it there, or choose another name.");
@@ -134,7 +136,18 @@ Editor::Trial Editor::try_out_metric(Draft& draft, warehouse::QuerySession& sess
 }
 
 Editor::Trial Editor::try_out(Draft& draft, warehouse::QuerySession& session) const {
-  check(draft);
+  definitions_.check_editable(draft.kind, draft.name);
+  return run_trial(draft, session);
+}
+
+void Editor::try_out(const snapshots::Declaration& declared,
+                     warehouse::QuerySession& session) const {
+  Draft draft{declared.kind, declared.name, 0, declared.definition, declared.category};
+  run_trial(draft, session);
+}
+
+Editor::Trial Editor::run_trial(Draft& draft, warehouse::QuerySession& session) const {
+  check_draft(draft);
   settle_inputs(draft.definition, session);
   if (draft.kind == snapshots::Kind::kMetric) return try_out_metric(draft, session);
   session.note(warehouse::QueryRequest{draft.definition.sql, draft.definition.source});
@@ -185,14 +198,16 @@ std::string Editor::source_ids_of(const Draft& draft,
 }
 
 Editor::Published Editor::publish(Draft draft, warehouse::QuerySession& session) {
-  check(draft);
+  definitions_.check_editable(draft.kind, draft.name);
+  check_draft(draft);
   settle_inputs(draft.definition, session);
   Published published;
   if (draft.kind == snapshots::Kind::kMetric) published.trial = try_out_metric(draft, session);
   const std::optional<snapshots::Version> latest = definitions_.find(draft.kind, draft.name);
   const json::Object body = draft.definition.write();
   published.is_new_version = !latest || snapshots::Definition::read(latest->body).write() != body;
-  published.version = (latest ? latest->number : 0) + (published.is_new_version ? 1 : 0);
+  published.version =
+      definitions_.last_number(draft.kind, draft.name) + (published.is_new_version ? 1 : 0);
   if (published.is_new_version && published.version != draft.base_version + 1)
     throw changed_meanwhile(draft);
 

@@ -61,6 +61,8 @@ class Editor {
 
   // Runs `draft`, and completes its definition. Throws for a draft that could not be published.
   Trial try_out(Draft& draft, warehouse::QuerySession& session) const;
+  // Throws for a declaration that could not be published, were it a draft.
+  void try_out(const snapshots::Declaration& declared, warehouse::QuerySession& session) const;
 
   std::string source_ids_of(const Draft& draft, const warehouse::QuerySession& session) const;
 
@@ -68,6 +70,7 @@ class Editor {
   Published publish(Draft draft, warehouse::QuerySession& session);
 
  private:
+  Trial run_trial(Draft& draft, warehouse::QuerySession& session) const;
   Trial try_out_metric(Draft& draft, warehouse::QuerySession& session) const;
   void warn_of_dependents(const Draft& draft, warehouse::QuerySession& session,
                           std::vector<std::string>& warnings) const;
@@ -77,6 +80,8 @@ class Editor {
   const Metrics& metrics_;
 };
 
+// Checks what can be told without running it.
+void check_draft(const Draft& draft);
 // Checks both labels as check_text() does.
 void check_category(const snapshots::Category& category);
 

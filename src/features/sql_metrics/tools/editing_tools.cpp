@@ -12,7 +12,7 @@ struct EditArguments : Patch {
 json::Object edit(MetricsContext& feature, snapshots::Kind kind, const EditArguments& given,
                   Call& call) {
   Draft draft = feature.editor.draft(kind, given.name);
-  if (draft.base_version == 0 && !given.sql &&
+  if (draft.definition.sql.empty() && !given.sql &&
       (kind == snapshots::Kind::kCube || !feature.metrics.model_metric(given.name, call.context))) {
     const Error missing = feature.definitions.missing(kind, given.name);
     throw Error(missing.code(), missing.what(), "Give sql to define it. " + missing.hint())

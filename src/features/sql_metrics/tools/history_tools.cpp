@@ -27,7 +27,7 @@ struct HistoryArguments {
 };
 
 json::Object history(MetricsContext& feature, const HistoryArguments& given, Call& call) {
-  const std::string name = feature.metrics.name_of(given.name, call.context);
+  const std::string name = feature.metrics.past_name_of(given.name, call.context);
   json::Array entries;
   for (const Observation& observation :
        feature.observations.history(name, given.limit, call.context))

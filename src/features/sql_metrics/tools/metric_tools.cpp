@@ -96,8 +96,9 @@ json::Object get_model_metric(MetricsContext& feature, const std::string& name, 
 
 json::Object get_metric(MetricsContext& feature, const catalog::Finder& finder,
                         const GetArguments& given, Call& call) {
-  const std::string name = feature.metrics.name_of(given.name, call.context);
   const auto time = read_instant("def_as_of", given.def_as_of);
+  const std::string name = time ? feature.metrics.past_name_of(given.name, call.context)
+                                : feature.metrics.name_of(given.name, call.context);
   if (!time && !feature.definitions.find(snapshots::Kind::kMetric, name))
     return get_model_metric(feature, name, call);
   const snapshots::Version version = feature.definitions.get(snapshots::Kind::kMetric, name, time);

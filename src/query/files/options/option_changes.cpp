@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "query/files/options/option_schema.h"
 #include "query/files/values/column_type.h"
 
 namespace assay::files {
@@ -106,10 +107,9 @@ void set_option(TableOptions& options, const WrittenOption& option) {
 }
 
 void check_option_name(std::string_view name) {
-  const std::vector<std::string> known = {"date_order", "decimal_mark", "time_zone",   "separator",
-                                          "header_row", "sheet",        "null_values", "types",
-                                          "encoding",   "total_rows",   "ragged_rows", "quotes",
-                                          "add_across"};
+  std::vector<std::string> known;
+  const json::Object schemas = option_schemas();
+  for (const auto& option : schemas) known.emplace_back(option.key());
   if (contains(known, name)) return;
   throw Error(ErrorCode::kInvalidArgument, fmt::format("There is no option {}.", abbreviate(name)),
               nearest_hint(name, known));

@@ -11,8 +11,8 @@ namespace {
 using test::mentions;
 
 struct Settings : testing::Test {
-  Resolution resolve_from(const std::vector<Layer>& layers) {
-    const std::vector<Setting> settings = {
+  std::vector<Setting> declared() {
+    return {
         {"max_rows", {"OLD_ROWS", "ASSAY_ROWS"}, whole_number(max_rows, 1, 100), "10"},
         {"timeout", {}, number(timeout, 0.5, 60), "30"},
         {"level", {}, choice(level, {"info", "warn"}), "info"},
@@ -20,15 +20,21 @@ struct Settings : testing::Test {
         {"home", {}, path(home)},
         {"data", {}, existing_paths(data)},
     };
-    return resolve(settings, layers);
   }
+  Resolution resolve_from(const std::vector<Layer>& layers) { return resolve(declared(), layers); }
 
   static Layer environment(std::vector<const char*> variables) {
     variables.push_back(nullptr);
     return environment_layer(variables.data());
   }
   Layer dotenv(std::string_view text) const { return dotenv_layer(folder.write(".env", text)); }
-  Layer yaml(std::string_view text) const { return yaml_layer(folder.write("assay.yaml", text)); }
+  Layer yaml(std::string_view text) const {
+    return File(folder.write("assay.yaml", text), {}).read({}, {}).back();
+  }
+  void resolve_yaml(std::string_view text) {
+    File file(folder.write("assay.yaml", text), {});
+    file.resolve(declared(), file.read(declared(), {}));
+  }
 
   test::TemporaryFolder folder;
   std::int64_t max_rows = 0;
@@ -81,7 +87,7 @@ TEST_F(Settings, AListIsNeverShortenedSilently) {
 
 TEST_F(Settings, APathInAFileStartsAtThatFile) {
   const fs::path file = folder.write("sub/a.csv", "");
-  resolve_from({yaml("home: ./state/\ndata: sub:sub/../sub/a.csv")});
+  resolve_yaml("home: ./state/\ndata: sub:sub/../sub/a.csv");
   EXPECT_EQ(home, folder.path() / "state");
   EXPECT_EQ(data, (std::vector{file.parent_path(), file}));
   resolve_from({environment({"ASSAY_HOME=state"})});
@@ -95,7 +101,7 @@ TEST_F(Settings, AnUnknownNameIsPointedOut) {
   EXPECT_TRUE(mentions(resolution.warnings[0], "ASSAY_IMAGE (environment) is not a setting"));
   EXPECT_ERROR(kInvalidArgument, "Nearest: ASSAY_MAX_ROWS",
                resolve_from({environment({"ASSAY_MAX_ROW=5"})}));
-  EXPECT_ERROR(kInvalidArgument, "Nearest: max_rows", resolve_from({yaml("max_row: 5")}));
+  EXPECT_ERROR(kInvalidArgument, "Nearest: max_rows", resolve_yaml("max_row: 5"));
 }
 
 TEST_F(Settings, DotenvIsReadAsOtherToolsReadIt) {
@@ -110,9 +116,10 @@ TEST_F(Settings, DotenvIsReadAsOtherToolsReadIt) {
 
 TEST_F(Settings, ABrokenFileNamesItsLine) {
   EXPECT_ERROR(kInvalidArgument, ".env, line 2: a quote", dotenv("A=1\nB='x\n"));
-  EXPECT_ERROR(kInvalidArgument, "line 2: a is set twice", yaml("a: 1\nA: 2"));
-  EXPECT_ERROR(kInvalidArgument, "line 3: b is set twice", yaml("a:\n  b: 1\n  b: 2"));
+  EXPECT_ERROR(kInvalidArgument, "line 2: A is set twice", yaml("a: 1\nA: 2"));
+  EXPECT_ERROR(kInvalidArgument, "line 3: a.b is set twice", yaml("a:\n  b: 1\n  b: 2"));
   EXPECT_ERROR(kInvalidArgument, "nested too deeply", yaml("a: &self {b: *self}"));
+  EXPECT_ERROR(kInvalidArgument, "line 1: home must be one value", resolve_yaml("home:\n  b: 1"));
   EXPECT_ERROR(kInvalidArgument, "name: value", yaml("- a"));
   EXPECT_ERROR(kInvalidArgument, "assay.yaml, line", yaml("a: [1"));
 }
