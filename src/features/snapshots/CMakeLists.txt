@@ -8,5 +8,5 @@ assay_library(features/snapshots/pivot
   USES base/calendar query/engine query/sql/builder query/warehouse)
 assay_library(features/snapshots/tools
   USES base/calendar features/catalog/finder features/snapshots features/snapshots/pivot
-       query/sql/builder query/warehouse server/mcp toolkit
+       query/engine query/sql/builder query/warehouse server/mcp toolkit
   OPTIMISE -Os)

@@ -13,6 +13,7 @@ namespace assay::engine {
 
 // Something about a file's table that makes some statements' numbers wrong, and not others'.
 struct Pitfall {
+  // Users' stores hold these numbers.
   enum class Kind : std::uint8_t {
     // Rows that differ in `key` must not be added up:
     kCurrencies,  // In `columns`, unless those are converted. Without a remedy, it only warns.
@@ -28,15 +29,20 @@ struct Pitfall {
 
   Kind kind = Kind::kCurrencies;
   sql::TableName table;
-  std::string key;
+  std::string key;  // Empty in a copy that lacks the column.
+  // Of such a copy: rows that agree in any one of these columns had the same key. For kLostColumn,
+  // they agree in whether it is NULL.
+  std::vector<std::string> stand_ins;
   std::set<std::string> columns;
   std::vector<std::string> lacking;
-  std::string cause;  // Sentences.
+  bool is_picked = false;  // Whether these are the rows of files that were chosen by name.
+  std::string cause;       // Sentences.
   std::string remedy;
+
+  bool is_of_sums() const { return kind <= Kind::kLostColumn && !remedy.empty(); }
 };
 
-// Those of a query's tables. Those of sums and of NULLs can take a look at the rows to find, so
-// they are left out unless the search `is_thorough`.
-using FindPitfalls = std::function<std::vector<Pitfall>(bool is_thorough, const CallContext&)>;
+// Those of a query's tables. The first search of a file's table can take a look at its rows.
+using FindPitfalls = std::function<std::vector<Pitfall>(const CallContext&)>;
 
 }  // namespace assay::engine

@@ -20,6 +20,14 @@ struct LostColumn {
   static auto saved_members(auto& self) { return std::tie(self.name, self.files); }
 };
 
+// A field of JSON whose arrays or objects are read as empty ones where they are null or missing.
+struct NullGroup {
+  std::string name;
+  bool is_item = false;  // They are items of that field, and not its own values.
+
+  static auto saved_members(auto& self) { return std::tie(self.name, self.is_item); }
+};
+
 // What reading a table's text found.
 struct TableCopy {
   struct Column {
@@ -31,10 +39,13 @@ struct TableCopy {
     bool has_long_sum = false;
     bool may_merge_codes = false;
     bool names_currencies = false;
+    std::optional<std::uint64_t> filled_rows;  // Of arrays or objects: the rows that have one.
+    std::vector<NullGroup> null_groups;        // Inside it.
 
     static auto saved_members(auto& self) {
       return std::tie(self.name, self.type, self.unit, self.explanation, self.amount_scale,
-                      self.has_long_sum, self.may_merge_codes, self.names_currencies);
+                      self.has_long_sum, self.may_merge_codes, self.names_currencies,
+                      self.filled_rows, self.null_groups);
     }
   };
 

@@ -40,7 +40,7 @@ struct FetchedInputs {
   std::vector<std::string> subqueries;  // For each part, the SELECT of its rows from its file.
   // As `subqueries`, with each decimal that a float holds exactly as an amount.
   std::vector<std::string> float_subqueries;
-  std::vector<engine::Parameter> amounts;  // As declare_amounts() gives them.
+  std::vector<engine::Parameter> amounts;  // The parts' declared amounts and pitfalls.
   std::vector<std::string> column_names;
   std::shared_ptr<void> cleanup;  // The files last as long as this.
 };

@@ -99,6 +99,21 @@ void decode_meanings(const json::Object& meanings, std::span<engine::Column> col
   }
 }
 
+json::Object encode_marks(std::span<const engine::Column> columns) {
+  json::Object marks;
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    if (!columns[index].pitfalls.empty()) marks[std::to_string(index)] = columns[index].pitfalls;
+  }
+  return marks;
+}
+
+void decode_marks(const json::Value& marks, std::span<engine::Column> columns) {
+  for (std::size_t index = 0; marks.is_object() && index < columns.size(); ++index) {
+    if (const json::Array* stored = json::member(marks, std::to_string(index)).if_array())
+      columns[index].pitfalls = *stored;
+  }
+}
+
 // Users' stores hold this shape: add to it, and never rename. The params and the inputs are kept as
 // text, since they may already nest as deep as JSON is read.
 std::string encode(const Receipt& receipt) {
@@ -122,6 +137,8 @@ std::string encode(const Receipt& receipt) {
   if (receipt.has_model_names) stored["has_model_names"] = true;
   if (json::Object meanings = encode_meanings(receipt.columns); !meanings.empty())
     stored["meanings"] = std::move(meanings);
+  if (json::Object marks = encode_marks(receipt.columns); !marks.empty())
+    stored["pitfalls"] = std::move(marks);
   return json::write(stored);
 }
 
@@ -156,6 +173,7 @@ Receipt decode(std::string_view encoded) {
     decode_details(*details, receipt.columns);
   if (const json::Object* meanings = json::member(stored, "meanings").if_object())
     decode_meanings(*meanings, receipt.columns);
+  decode_marks(json::member(stored, "pitfalls"), receipt.columns);
   if (stored.as_object().contains("using")) receipt.inputs = json::parse(text("using")).as_object();
   if (const json::Object* options = json::member(stored, "table_options").if_object())
     receipt.table_options = *options;

@@ -76,6 +76,8 @@ test("the column of currencies is found in any format, and paired with its amoun
   const server = await serve(t, {
     "lines.jsonl": '{"total": 1, "ccy": "EUR"}\n{"total": 2, "ccy": "GBP"}\n',
     "typed.parquet": parquet({ amount: [1, 2], currency: ["EUR", "USD"] }),
+    "coded.parquet": parquet({ amount: [1, 2], unit: ["EUR", "USD"] }),
+    "zones.parquet": parquet({ amount: [1, 2, 4], zone: ["EUR", "USD", "APAC"] }),
     "single.parquet": parquet({ amount: [1, 2], currency: ["EUR", "EUR"] }),
     "fees_2025-01.csv": csv("fee,unit", "1.50,EUR"),
     "fees_2025-02.csv": csv("fee,unit", "2.50,CHF"),
@@ -86,13 +88,19 @@ test("the column of currencies is found in any format, and paired with its amoun
       "3,usd,3,usd",
     ),
   });
-  for (const sum of ["(total) FROM lines", "(fee) FROM fees", "(Amount) FROM card"])
+  for (const sum of [
+    "(total) FROM lines",
+    "(fee) FROM fees",
+    "(Amount) FROM card",
+    "(amount) FROM coded",
+  ])
     assert.match(await refusal(server, `SELECT sum${sum}`), /several currencies/);
   await makeFirstCall(server, await refusal(server, "SELECT sum(amount) FROM typed"));
   await expectValues(server, [
     ["SELECT sum(amount) FROM typed", [3]],
     ["SELECT sum(amount) FROM single", [3]],
     ["SELECT sum(amount) FROM regions", [7]],
+    ["SELECT sum(amount) FROM zones", [7]],
     ["SELECT sum(`Settled Amount`) FROM card", [5]],
   ]);
 });
@@ -318,6 +326,25 @@ test("a column that a later month lacks is not added up over that month", async 
     ]);
   }
   await expectValues(server, [["SELECT sum(amount), sum(coupon) FROM o", [60, 5]]]);
+});
+
+test("JSON's null or missing arrays and objects are not counted as present", async (t) => {
+  const server = await serve(t, {
+    "t.jsonl": csv(
+      '{"all": [], "tags": ["a"], "more": [1], "o": {"x": 1, "l": [1]}, "grid": [[1], null]}',
+      '{"all": [1], "tags": null, "o": {"x": 2}, "grid": []}',
+    ),
+  });
+  for (const sql of [
+    "count(tags) FROM t",
+    "count() FROM t WHERE more IS NULL",
+    "count() FROM t WHERE o.l IS NOT NULL",
+    "countIf(x IS NULL) FROM t ARRAY JOIN grid AS x",
+  ])
+    assert.match(await refusal(server, `SELECT ${sql}`), /null or missing.*empty\(x\)/);
+  await expectValues(server, [
+    ["SELECT count(`all`), count(o), count(grid), countIf(empty(tags)) FROM t", [2, 2, 2, 1]],
+  ]);
 });
 
 test("2.1 and 2.10 are not taken for one value", async (t) => {

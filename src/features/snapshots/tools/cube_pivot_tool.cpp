@@ -6,6 +6,7 @@
 #include "features/snapshots/pivot/crosstab.h"
 #include "features/snapshots/pivot/dimension.h"
 #include "features/snapshots/tools/tools.h"
+#include "query/engine/carried_pitfalls.h"
 #include "query/sql/builder/select.h"
 #include "query/warehouse/grouping.h"
 #include "query/warehouse/query_session.h"
@@ -187,6 +188,12 @@ void check_viewers_columns(const Version& cube, std::span<const Dimension> dimen
   }
 }
 
+bool is_refusal_for_pitfall(const Error& error, std::span<const engine::Column> columns) {
+  return std::ranges::any_of(engine::marked_pitfalls(columns), [&](const engine::Pitfall& each) {
+    return std::string_view(error.what()).starts_with(each.cause);
+  });
+}
+
 json::Object cube_pivot(const CubesContext& feature, std::size_t max_cells,
                         const PivotArguments& given, Call& call) {
   const Version version = feature.cube_named(given.cube);
@@ -222,18 +229,31 @@ json::Object cube_pivot(const CubesContext& feature, std::size_t max_cells,
   if (call.caller.role < Role::kAnalyst)
     check_viewers_columns(version, dimensions, groupings, measures);
 
-  const auto query = [&](std::span<const std::string> by, std::size_t max_rows) {
+  const auto figures = [&](std::span<const std::string> by, std::size_t max_rows, bool are_blank) {
     std::vector<std::string> keys;
     std::vector<std::string> items;
     for (const Grouping& grouping : groupings_of(by, dimensions, cube)) {
       keys.push_back(grouping.sql(dialect));
       items.push_back(grouping.selected(dialect));
     }
-    for (const Measure& measure : measures)
-      items.push_back(measure.sql(dialect) + " AS " + dialect.double_quote(measure.key()));
+    for (const Measure& measure : measures) {
+      items.push_back((are_blank ? "nullif(count(*), count(*))" : measure.sql(dialect)) + " AS " +
+                      dialect.double_quote(measure.key()));
+    }
     request.sql = fmt::format("SELECT {} {}", join(items, ", "), from);
     if (!by.empty()) request.sql += fmt::format(" GROUP BY {0} ORDER BY {0}", join(keys, ", "));
     return session.run(request, max_rows);
+  };
+  // The cells may keep currencies or files apart that a total would mix.
+  std::string why_blank;
+  const auto query = [&](std::span<const std::string> by, std::size_t max_rows) {
+    try {
+      return figures(by, max_rows, /*are_blank=*/false);
+    } catch (const Error& error) {
+      if (by.size() == axes.size() || !is_refusal_for_pitfall(error, columns)) throw;
+      why_blank = error.what();
+      return figures(by, max_rows, /*are_blank=*/true);
+    }
   };
   const auto rows = std::span(axes).first(given.rows.size());
   const auto cols = std::span(axes).subspan(given.rows.size());
@@ -259,6 +279,8 @@ json::Object cube_pivot(const CubesContext& feature, std::size_t max_cells,
       {"as", cols.empty() ? "table" : "pivot_table"},
       {"note", "Each total was computed from the data, so it need not be the sum of its cells."}};
   table.add_receipts(reply);
+  if (!why_blank.empty())
+    reply["warnings"].as_array().emplace_back("Some totals are null. " + why_blank);
   return reply;
 }
 

@@ -230,14 +230,13 @@ class EmbeddedEngine final : public Engine, public TableVersions {
   }
 
  private:
-  std::vector<Pitfall> pitfalls_of(const LoadedTables& tables, bool is_thorough,
-                                   const CallContext& context) {
+  std::vector<Pitfall> pitfalls_of(const LoadedTables& tables, const CallContext& context) {
     std::vector<Pitfall> all;
     for (const auto& entry : tables) {
       const LoadedTable& table = entry.second;
       std::ranges::move(pitfalls_of_values(table), std::back_inserter(all));
-      // A scratch table takes no options, and may be a copy of a server's rows.
-      if (!is_thorough || entry.first.database == files::kScratchDatabase) continue;
+      // Those of a scratch table are declared by whoever made it.
+      if (entry.first.database == files::kScratchDatabase) continue;
       const std::string key = table.reading_id() + canonical_text(table.source().options);
       std::ranges::move(studied_.get(key, [&] { return study(table, context); }),
                         std::back_inserter(all));
@@ -253,20 +252,26 @@ class EmbeddedEngine final : public Engine, public TableVersions {
       runner_.run(loaded, {.sql = std::move(sql), .tables = {name}}, rows, context);
       return rows.rows();
     };
-    const auto measure = [&](const std::string& items, const std::string& condition) {
-      std::vector<double> numbers;
+    const auto select = [&](const std::string& items, const std::string& rest) {
       try {
-        const auto rows = ask(fmt::format("SELECT {} FROM {} WHERE {}", items,
-                                          dialect().quote_table(name), condition));
-        for (const std::string& cell : rows.at(0))
-          numbers.push_back(parse_number<double>(cell).value_or(0));
+        return ask(fmt::format("SELECT {} FROM {} {}", items, dialect().quote_table(name), rest));
       } catch (const Error& error) {
         if (error.code() != ErrorCode::kQueryFailed) throw;
+        return std::vector<std::vector<std::string>>();
+      }
+    };
+    const auto measure = [&](const std::string& items, const std::string& condition) {
+      std::vector<double> numbers;
+      for (const auto& row : select(items, "WHERE " + condition)) {
+        for (const std::string& cell : row)
+          numbers.push_back(parse_number<double>(cell).value_or(0));
       }
       return numbers;
     };
-    TableUnderStudy studied{
-        .source = table.source(), .is_parquet = table.is_parquet(), .measure = measure};
+    TableUnderStudy studied{.source = table.source(),
+                            .is_parquet = table.is_parquet(),
+                            .measure = measure,
+                            .select = select};
     if (table.is_parquet()) {
       for (const auto& row : ask("DESCRIBE TABLE " + dialect().quote_table(name)))
         studied.columns.push_back({row.at(0), row.at(1)});
@@ -277,6 +282,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     } else {
       studied.columns = table.file->copy.columns;
       studied.lost_columns = table.file->copy.lost_columns;
+      studied.hidden_nulls = hidden_nulls_of(table.file->copy);
     }
     return pitfalls_of_rows(studied);
   }

@@ -109,6 +109,38 @@ bool names_several(const TableUnderStudy& table, const CopyColumn& currency) {
   return table.measure(fmt::format("min({0}) != max({0})", name), "1") != std::vector<double>{0};
 }
 
+// The columns of Parquet that hold nothing but codes such as EUR, under names that do not say so.
+std::vector<const CopyColumn*> find_columns_of_codes(const TableUnderStudy& table) {
+  // The first rows rule out nearly every column. There are fewer codes than this, too.
+  constexpr int kRows = 500;
+  std::vector<const CopyColumn*> columns;
+  std::vector<std::string> starts;
+  for (const CopyColumn& column : table.columns) {
+    if (plain_type(column) != "String" || files::is_name_of_currencies(column.name) ||
+        column.name == files::kFileColumn)
+      continue;
+    columns.push_back(&column);
+    starts.push_back(
+        fmt::format("substring(ifNull({}, ''), 1, 4)", sql::clickhouse::quote_name(column.name)));
+  }
+  if (columns.empty() || std::ranges::none_of(table.columns, may_be_money)) return {};
+  const auto has_only_codes = [](const auto& rows, std::size_t at) {
+    const auto is_blank = [at](const auto& row) { return row.at(at).empty(); };
+    return !std::ranges::all_of(rows, is_blank) && std::ranges::all_of(rows, [&](const auto& row) {
+      return is_blank(row) || files::is_currency_code(row.at(at));
+    });
+  };
+  const std::string limit = fmt::format("LIMIT {}", kRows);
+  const auto first_rows = table.select(join(starts, ", "), limit);
+  std::vector<const CopyColumn*> found;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    if (has_only_codes(first_rows, at) &&
+        has_only_codes(table.select("DISTINCT " + starts[at], limit), 0))
+      found.push_back(columns[at]);
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<Pitfall> find_mixed_currencies(const TableUnderStudy& table) {
@@ -118,6 +150,7 @@ std::vector<Pitfall> find_mixed_currencies(const TableUnderStudy& table) {
         (plain_type(column) == "String" && files::is_name_of_currencies(column.name)))
       currencies.push_back(&column);
   }
+  if (currencies.empty() && table.is_parquet) currencies = find_columns_of_codes(table);
   if (currencies.empty()) return {};
   std::map<const CopyColumn*, std::vector<const CopyColumn*>> amounts;
   for (const CopyColumn& column : table.columns) {

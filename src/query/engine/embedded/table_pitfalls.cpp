@@ -72,6 +72,21 @@ std::vector<Pitfall> pitfalls_of_values(const LoadedTable& table) {
   return pitfalls;
 }
 
+std::vector<HiddenNulls> hidden_nulls_of(const files::TableCopy& copy) {
+  std::vector<HiddenNulls> hidden;
+  for (const files::TableCopy::Column& column : copy.columns) {
+    std::vector<files::NullGroup> groups = column.null_groups;
+    if (column.filled_rows.value_or(copy.rows) != copy.rows) groups.push_back({column.name});
+    for (const auto& [name, is_item] : groups) {
+      hidden.push_back({name, is_item,
+                        fmt::format("Where {}{} is null or missing, it is read as an empty array "
+                                    "or object.",
+                                    is_item ? "an item of " : "", abbreviate(name))});
+    }
+  }
+  return hidden;
+}
+
 std::vector<Pitfall> pitfalls_of_rows(const TableUnderStudy& table) {
   std::vector<Pitfall> pitfalls = find_mixed_currencies(table);
   if (auto found = find_files_that_do_not_add_up(table)) pitfalls.push_back(std::move(*found));

@@ -20,10 +20,16 @@ struct TableUnderStudy {
   // that cannot be read, which the caller's own statement reports if it needs those values.
   std::function<std::vector<double>(const std::string& items, const std::string& condition)>
       measure;
+  // The rows of "SELECT <items> FROM <the table> <rest>", or none as for `measure`.
+  std::function<std::vector<std::vector<std::string>>(const std::string& items,
+                                                      const std::string& rest)>
+      select;
 };
 
 // Those that reading a text file or a sheet has shown.
 std::vector<Pitfall> pitfalls_of_values(const LoadedTable& table);
+
+std::vector<HiddenNulls> hidden_nulls_of(const files::TableCopy& copy);
 
 // Those that keep rows from being added up, or NULLs from being found.
 std::vector<Pitfall> pitfalls_of_rows(const TableUnderStudy& table);

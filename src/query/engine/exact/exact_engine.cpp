@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "query/engine/carried_pitfalls.h"
 #include "query/engine/declared_amounts.h"
 #include "query/engine/exact/final_reads.h"
 #include "query/engine/exact/held_sink.h"
 #include "query/engine/exact/inlining.h"
 #include "query/engine/exact/lost_values.h"
 #include "query/engine/exact/pitfall_check.h"
+#include "query/engine/exact/pitfall_sink.h"
 #include "query/engine/exact/rewriting.h"
 #include "query/engine/exact/rules.h"
 #include "query/engine/exact/server_code_check.h"
@@ -213,11 +215,12 @@ class ExactEngine final : public ForwardingEngine {
   }
 
   // Returns what is left to do about the statement's casts.
-  std::vector<LossCount> run_select(Query query, RowSink& sink, const CallContext& context,
+  std::vector<LossCount> run_select(Query query, RowSink& result, const CallContext& context,
                                     bool is_derived = false) {
     TableVersions::Pinned pinned =
         versions_ == nullptr ? TableVersions::Pinned() : versions_->pin_tables(query, context);
     const std::string declared = take_declared_amounts(query, pinned.amounts);
+    take_declared_pitfalls(query, pinned.pitfalls);
     // An input's table has a new name each time, so its plan would never be found again.
     if (!query.inputs.empty()) pinned.version.reset();
     const Run run = [&](const Query& each, RowSink& rows) {
@@ -232,6 +235,14 @@ class ExactEngine final : public ForwardingEngine {
     for (const sql::TableName& table : query.tables) definitions_.recheck(table, context);
     const Syntax written = parse(query, run);
     std::string standard = standardize(written);
+    PitfallSink sink(result, written, query);
+    if (pinned.pitfalls && !is_derived) {
+      const Trials trials = trials_of(query, run, context);
+      std::vector<Pitfall> pitfalls = pinned.pitfalls(context);
+      if (query.hides_values) std::ranges::for_each(pitfalls, leave_out_values);
+      check_pitfalls(written, query, pitfalls, trials, sink);
+      sink.follow(std::move(pitfalls), trials);
+    }
     if (options_.is_server) {
       std::string obstacle;
       if (auto counts = run_inlined(query, written, standard, run, sink, context, obstacle))
@@ -249,16 +260,21 @@ class ExactEngine final : public ForwardingEngine {
     for (const std::optional<UnitOrigin>& origin : plan.units)
       units.push_back(origin && pinned.units ? origin->unit(pinned.units) : "");
     HeldSink held(sink, std::move(plan.names), std::move(plan.amounts), std::move(units));
-    if (pinned.pitfalls && !is_derived) {
-      const auto try_out = [&](std::string sql) {
-        TextRows ignored;
-        run_select(with_sql(query, std::move(sql)), ignored, context, /*is_derived=*/true);
-      };
-      check_pitfalls(written, query, pinned.pitfalls, try_out, sink, context);
-    }
     Remedies remedies;
     run_until_it_fits(with_sql(query, std::move(plan.sql)), rewriting, run, held, remedies);
     return std::move(plan.loss_counts);
+  }
+
+  // The arguments must outlive them.
+  Trials trials_of(const Query& query, const Run& run, const CallContext& context) {
+    return {[this, &query, &context](std::string sql) {
+              TextRows rows;
+              run_select(with_sql(query, std::move(sql)), rows, context, /*is_derived=*/true);
+              return rows.rows();
+            },
+            [this, &query, &run] {
+              return Rewriting(run, query, query.sql, options_.is_server).column_names();
+            }};
   }
 
   Syntax parse(const Query& query, const Run& run) const {

@@ -6,7 +6,9 @@
 
 #include "base/text.h"
 #include "query/engine/exact/syntax_search.h"
+#include "query/engine/exact/typed_statement.h"
 #include "query/sql/clickhouse_function_names.h"
+#include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
 
 namespace assay::engine::exact {
@@ -89,27 +91,50 @@ bool joins_by(const Syntax& statement, const std::string& key) {
   });
 }
 
+bool is_star_item(const Syntax& node) {
+  return node.is(Syntax::Kind::kOther, "star");
+}
+
+// Whether `star` is t.* of another table than `qualifier`.
+bool is_star_of_other(const Syntax& star, const std::string& qualifier) {
+  const auto tokens = sql::clickhouse::tokenize(star.text);
+  return tokens.size() > 2 && tokens[1].is(".") && tokens[2].is("*") &&
+         tokens[0].value() != qualifier;
+}
+
+// As Flow::places has it. Nothing between two stars.
+std::optional<int> place_of_item(std::span<const Syntax> items, std::size_t at) {
+  if (std::ranges::none_of(items.first(at), is_star_item)) return static_cast<int>(at);
+  if (std::ranges::any_of(items.subspan(at), is_star_item)) return std::nullopt;
+  return -static_cast<int>(items.size() - at);
+}
+
 // Rows in a FROM clause that come from the pitfall's table.
-struct KeyedRows {
-  std::string qualifier;          // Their name in that clause, if they have one.
-  std::string key;                // SQL for what must not differ among those that are added up.
-  std::set<std::string> columns;  // That hold the pitfall's values, with aliases of those.
-  bool is_derived = false;        // A subquery hands the key on, in a column of the trial's own.
-  bool is_joined = false;         // Another table's values come again with each of them.
+struct KeyedRows : Flow {
+  std::string qualifier;    // Their name in that clause, if they have one.
+  std::string key;          // SQL for what must not differ among those that are added up.
+  bool is_derived = false;  // A subquery hands the key on, in a column of the trial's own.
+};
+
+struct TrialForm {
+  bool hands_keys_on = false;
+  bool gives_keys = false;  // The result has the key too, and there are no alarms.
+  bool is_untried = false;  // Nothing will be run, so a filter on the key is taken at its word.
 };
 
 class TrialWriter {
  public:
   TrialWriter(const Syntax& statement, const std::string& database, const Pitfall& pitfall,
-              bool hands_keys_on)
+              TrialForm form)
       : database_(database),
         pitfall_(pitfall),
         statement_(statement),
         joins_by_key_(joins_by(statement, pitfall.key)),
-        hands_keys_on_(hands_keys_on),
-        sql_(write_query(statement, nullptr)) {}
+        form_(form),
+        sql_(write_query(statement, form.gives_keys ? &result_ : nullptr)) {}
 
   const std::string& sql() const { return sql_; }
+  const KeyedRows& result() const { return result_; }
   bool has_alarms() const { return has_alarms_; }
   bool needs_keys_handed_on() const { return needs_keys_handed_on_; }
 
@@ -127,12 +152,20 @@ class TrialWriter {
     const std::string column = fmt::format("assay_key_{}", ++queries_);
     for (const auto& [select, branch] : branches) {
       if (result == nullptr || branch.key.empty()) continue;
+      result->are_totals = branch.are_totals && (result->are_totals || result->key.empty());
       result->key = column;
       result->is_derived = true;
       result->is_joined = result->is_joined || branch.is_joined;
       result->columns.insert(branch.columns.begin(), branch.columns.end());
+      result->places.insert(branch.places.begin(), branch.places.end());
+      // The first SELECT of a union names its columns.
+      const std::span<const Syntax> items = branches[0].first->clause("select")->children;
+      for (std::size_t at = 0; at < items.size(); ++at) {
+        const std::optional<int> place = place_of_item(items, at);
+        if (place && branch.places.contains(*place)) result->columns.insert(items[at].name);
+      }
     }
-    const bool has_key = hands_keys_on_ && result != nullptr && !result->key.empty();
+    const bool has_key = form_.hands_keys_on && result != nullptr && !result->key.empty();
     std::size_t next = 0;
     const std::function<std::string(const Syntax&)> write = [&](const Syntax& node) {
       if (node.kind != Syntax::Kind::kSelect) return node.spliced(write);
@@ -148,11 +181,9 @@ class TrialWriter {
   }
 
   // One SELECT of a query, with its alarms.
-  struct Branch {
+  struct Branch : Flow {
     std::map<const Syntax*, std::string> clauses;
     std::string key;  // Empty unless its rows are keyed.
-    std::set<std::string> columns;
-    bool is_joined = false;
   };
 
   void add_branches(const Syntax& node, std::vector<std::pair<const Syntax*, Branch>>& branches) {
@@ -194,11 +225,21 @@ class TrialWriter {
     if (node.kind == Syntax::Kind::kTable) {
       ++scope.tables;
       KeyedRows rows = rows_named(node);
-      std::string text = with_rows(node, rows);
+      // The subquery of a part of `using` is taken for a table.
+      std::string text =
+          is_definition(node.children[0]) ? std::string(node.text) : with_rows(node, rows);
       if (!rows.key.empty()) scope.sources.push_back(std::move(rows));
       return text;
     }
     const std::string text = node.spliced([&](const Syntax& child) { return write(child, scope); });
+    if (form_.gives_keys) {
+      // The keys of subqueries must not shift the result's columns.
+      const bool lists_keys =
+          is_star_item(node) && std::ranges::any_of(scope.sources, &KeyedRows::is_derived) &&
+          std::ranges::any_of(scope.select->clause("select")->children,
+                              [&](const Syntax& item) { return &item == &node; });
+      return lists_keys ? text + " EXCEPT ('assay_key_')" : text;
+    }
     const std::string alarms = adds_rows(node) ? alarms_for(node, scope) : "";
     return alarms.empty() ? text : fmt::format(" ({}{}) ", text, alarms);
   }
@@ -210,8 +251,9 @@ class TrialWriter {
     KeyedRows rows;
     if (is_name && name.children.empty() && common_tables_.contains(name.name)) {
       rows = common_tables_.at(name.name);
-    } else if (is_name && sql::TableName{name.children.empty() ? database_ : name.children[0].name,
-                                         name.name} == pitfall_.table) {
+    } else if (is_name ? sql::TableName{name.children.empty() ? database_ : name.children[0].name,
+                                        name.name} == pitfall_.table
+                       : is_definition(name) && has_name(name, pitfall_.table.table)) {
       rows.columns = pitfall_.columns;
       rows.key = key_in(last.name);
     }
@@ -219,17 +261,38 @@ class TrialWriter {
     return rows;
   }
 
+  // The column that tells the rows apart. Empty if there is none.
+  const std::string& key_name() const {
+    return pitfall_.stand_ins.empty() ? pitfall_.key : pitfall_.stand_ins.front();
+  }
+
   std::string key_in(const std::string& qualifier) const {
-    std::string key = fmt::format("{}.{}", sql::clickhouse::quote_name(qualifier),
-                                  sql::clickhouse::quote_name(pitfall_.key));
-    if (pitfall_.kind == Pitfall::Kind::kCurrencies)
-      return fmt::format("nullIf(upper(trimBoth({})), '')", key);
-    if (pitfall_.lacking.empty()) return key;
-    std::vector<std::string> names;
-    names.reserve(pitfall_.lacking.size());
-    for (const std::string& file : pitfall_.lacking)
-      names.push_back(sql::clickhouse::quote_string(file));
-    return fmt::format("({} IN ({}))", key, join(names, ", "));
+    // With nothing to tell by, any two rows may differ.
+    if (key_name().empty()) return "rand64()";
+    const std::string column = fmt::format("{}.{}", sql::clickhouse::quote_name(qualifier),
+                                           sql::clickhouse::quote_name(key_name()));
+    if (pitfall_.stand_ins.empty()) return key_of_column(pitfall_, column);
+    if (pitfall_.kind == Pitfall::Kind::kLostColumn) return fmt::format("isNull({})", column);
+    return fmt::format("toString(tuple({}))", column);
+  }
+
+  // Whether the condition `node` lets through only rows of one key.
+  bool fixes_key(const Syntax& node) const {
+    if (pitfall_.kind == Pitfall::Kind::kLostColumn && is_condition_call(node) &&
+        pitfall_.columns.contains(node.children.at(0).name))
+      return true;
+    if (is_call_of(node, {"equals"})) {
+      return node.children[0].unbracketed().is(Syntax::Kind::kName, key_name()) &&
+             !has_own_node(node.children[1], is_any_name);
+    }
+    const bool is_conjunction = is_call_of(node, {"and"}) || node.kind == Syntax::Kind::kClause ||
+                                node.kind == Syntax::Kind::kBrackets;
+    return is_conjunction &&
+           std::ranges::any_of(node.children, std::bind_front(&TrialWriter::fixes_key, this));
+  }
+
+  bool is_taken_for_one_key(const Syntax* condition) const {
+    return form_.is_untried && condition != nullptr && fixes_key(*condition);
   }
 
   // Whether the value of `node` is made of the pitfall's columns, and is in their unit.
@@ -291,9 +354,9 @@ class TrialWriter {
   // Whether `call` goes wrong over rows that differ in the key.
   bool must_not_mix(const Syntax& call, const KeyedRows& rows) const {
     const bool is_of_files = pitfall_.kind == Pitfall::Kind::kFiles;
-    if (is_of_files && pitfall_.columns.empty()) return true;
+    if (is_of_files && pitfall_.columns.empty() && !rows.are_totals) return true;
     // Otherwise the columns of files are balances, with "*" if their rows must not be counted.
-    const bool counts_twice = is_of_files && pitfall_.columns.contains("*");
+    const bool counts_twice = is_of_files && pitfall_.columns.contains("*") && !rows.are_totals;
     if (call.name.starts_with("count") || call.operands().empty()) return counts_twice;
     const auto is_own = [&](const Syntax& node) {
       return !rows.is_derived && is_any_name(node) && !node.children.empty() &&
@@ -320,18 +383,61 @@ class TrialWriter {
   void describe_result(const Scope& scope, Branch& branch) const {
     const Syntax& select = *scope.select;
     const bool is_of_rows = pitfall_.kind == Pitfall::Kind::kFiles;
-    if (is_total_of_all_rows(select) || (is_of_rows && may_drop_repeats(select))) return;
+    if (is_total_of_all_rows(select) || is_taken_for_one_key(select.clause("where"))) return;
+    const bool drops_rows = is_of_rows && may_drop_repeats(select);
     for (const KeyedRows& rows : scope.sources) {
-      for (const Syntax& item : select.clause("select")->children) {
-        if (item.is(Syntax::Kind::kOther, "star")) {
-          branch.columns.insert(rows.columns.begin(), rows.columns.end());
-        } else if (is_at_risk(item, rows)) {
-          branch.columns.insert(item.name);
-        }
-      }
-      if (branch.columns.empty() && !is_of_rows) continue;
-      branch.key = is_grouped(select) ? fmt::format("any({})", rows.key) : rows.key;
+      add_items(scope, rows, drops_rows, branch);
+      branch.are_totals = drops_rows || rows.are_totals;
+      if (branch.columns.empty() && (!is_of_rows || branch.are_totals)) continue;
+      branch.key = key_of_result(select, rows);
       return;
+    }
+  }
+
+  // Whether `node` holds a sum of a group's rows, for which those must not differ in the key.
+  bool has_total(const Syntax& node, const KeyedRows& rows) const {
+    return has_own_node(node, [&](const Syntax& each) {
+      return adds_rows(each) && window_of(each) == nullptr && must_not_mix(each, rows);
+    });
+  }
+
+  std::string key_of_result(const Syntax& select, const KeyedRows& rows) const {
+    if (!is_grouped(select)) return rows.key;
+    if (pitfall_.key.empty() || !has_total(*select.clause("select"), rows))
+      return fmt::format("any({})", rows.key);
+    // A group of several keys has passed its alarms, so its sums choose a key themselves.
+    return fmt::format("if(uniqUpTo(1)({0}) > 1, NULL, any({0}))", rows.key);
+  }
+
+  // With `wants_totals`, the values of single rows are left out.
+  void add_items(const Scope& scope, const KeyedRows& rows, bool wants_totals, Flow& flow) const {
+    const std::span<const Syntax> items = scope.select->clause("select")->children;
+    for (std::size_t at = 0; at < items.size(); ++at) {
+      const Syntax& item = items[at];
+      if (is_star_item(item)) {
+        if (wants_totals || is_star_of_other(item, rows.qualifier)) continue;
+        add_star(item, rows, flow);
+        if (items.size() == 1 && item.text == "*" && scope.tables == 1) flow.places = rows.places;
+      } else if (wants_totals ? has_total(item, rows) : is_at_risk(item, rows)) {
+        flow.columns.insert(item.name);
+        if (const std::optional<int> place = place_of_item(items, at)) flow.places.insert(*place);
+      }
+    }
+  }
+
+  void add_star(const Syntax& star, const KeyedRows& rows, Flow& flow) const {
+    std::set<std::string> columns = rows.columns;
+    // As in * EXCEPT (amount), or * REPLACE (amount * rate AS amount).
+    for (const Syntax& change : star.children) {
+      for (const Syntax& item : change.children) {
+        if (change.name != "columns") continue;
+        columns.erase(item.name);
+        if (item.kind == Syntax::Kind::kAlias && is_at_risk(item, rows)) columns.insert(item.name);
+      }
+    }
+    for (const std::string& column : columns) {
+      // The second is its name if another table has such a column too.
+      flow.columns.insert({column, rows.qualifier + '.' + column});
     }
   }
 
@@ -358,16 +464,25 @@ class TrialWriter {
   std::string alarms_for(const Syntax& call, const Scope& scope) {
     const Syntax* window = window_of(call);
     const Syntax* group = scope.select->clause("group");
+    const std::span<const Syntax> items = scope.select->clause("select")->children;
     const auto is_key = [&](const Syntax& item) {
-      return item.is(Syntax::Kind::kName, pitfall_.key);
+      if (!form_.is_untried) return item.is(Syntax::Kind::kName, pitfall_.key);
+      const std::size_t position = parse_number<std::size_t>(item.text).value_or(0);
+      const bool is_listed = position > 0 && position <= items.size() &&
+                             std::ranges::none_of(items.first(position), is_star_item);
+      const Syntax& meant = is_listed ? items[position - 1] : item;
+      return meant.is(Syntax::Kind::kName, key_name());
     };
     if (window == nullptr && group != nullptr && std::ranges::any_of(group->children, is_key))
+      return {};
+    const auto is_filter = [&](const Syntax& node) { return is_taken_for_one_key(&node); };
+    if (is_taken_for_one_key(scope.select->clause("where")) || has_own_node(call, is_filter))
       return {};
     std::string alarms;
     for (const KeyedRows& rows : scope.sources) {
       if (!must_not_mix(call, rows)) continue;
       const bool is_over_groups = window != nullptr && is_grouped(*scope.select);
-      alarms += fmt::format(" + throwIf(ifNull(uniqExactIf({}({}), {}) {}, 0) > 1, '{}')",
+      alarms += fmt::format(" + throwIf(ifNull(uniqUpToIf(1)({}({}), {}) {}, 0) > 1, '{}')",
                             is_over_groups ? "any" : "", rows.key, counted_rows(call),
                             window == nullptr ? "" : window->text, kMixedAlarm);
       has_alarms_ = true;
@@ -380,11 +495,12 @@ class TrialWriter {
   const Pitfall& pitfall_;
   const Syntax& statement_;
   bool joins_by_key_;
-  bool hands_keys_on_;
+  TrialForm form_;
   bool has_alarms_ = false;
   bool needs_keys_handed_on_ = false;
   int queries_ = 0;
   std::map<std::string, KeyedRows> common_tables_;
+  KeyedRows result_;
   std::string sql_;  // Last, as writing it uses the other members.
 };
 
@@ -401,13 +517,37 @@ bool adds_rows(const Syntax& node) {
 
 std::optional<std::string> write_mixing_trial(const Syntax& statement, const std::string& database,
                                               const Pitfall& pitfall) {
-  const TrialWriter plain(statement, database, pitfall, /*hands_keys_on=*/false);
+  const TrialWriter plain(statement, database, pitfall, {});
   if (!plain.has_alarms()) return std::nullopt;
   // ignore() makes the engine work out every column.
   return fmt::format("SELECT countIf(NOT ignore(*)) FROM ({})",
                      plain.needs_keys_handed_on()
-                         ? TrialWriter(statement, database, pitfall, /*hands_keys_on=*/true).sql()
+                         ? TrialWriter(statement, database, pitfall, {.hands_keys_on = true}).sql()
                          : plain.sql());
+}
+
+bool may_mix_untried(const Syntax& statement, const std::string& database, const Pitfall& pitfall) {
+  return TrialWriter(statement, database, pitfall, {.is_untried = true}).has_alarms();
+}
+
+std::optional<KeyedResult> write_keyed_result(const Syntax& statement, const std::string& database,
+                                              const Pitfall& pitfall, bool takes_trials) {
+  const TrialWriter writer(
+      statement, database, pitfall,
+      {.hands_keys_on = true, .gives_keys = true, .is_untried = !takes_trials});
+  if (writer.result().key.empty()) return std::nullopt;
+  return KeyedResult{static_cast<const Flow&>(writer.result()), writer.sql()};
+}
+
+std::string key_of_column(const Pitfall& pitfall, const std::string& column) {
+  if (pitfall.kind == Pitfall::Kind::kCurrencies)
+    return fmt::format("nullIf(upper(trimBoth(toString({}))), '')", column);
+  if (pitfall.lacking.empty()) return column;
+  std::vector<std::string> names;
+  names.reserve(pitfall.lacking.size());
+  for (const std::string& file : pitfall.lacking)
+    names.push_back(sql::clickhouse::quote_string(file));
+  return fmt::format("({} IN ({}))", column, join(names, ", "));
 }
 
 }  // namespace assay::engine::exact

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "query/engine/exact/column_uses.h"
 #include "query/engine/exact/mixed_sums.h"
 #include "query/engine/exact/rewriting.h"
 #include "query/engine/exact/standard_forms.h"
@@ -23,25 +24,43 @@ bool is_steered_by(const Syntax& node, const std::string& key) {
                              [&](const Syntax& child) { return is_steered_by(child, key); });
 }
 
-void check_sums(const Syntax& statement, const Query& query, const Pitfall& pitfall,
-                const std::function<void(std::string)>& run, RowSink& sink) {
-  // In this form, a column that is referred to as "sum(x)" keeps that name.
-  const std::string standard = standardize(statement);
-  std::optional<std::string> trial =
-      write_mixing_trial(sql::clickhouse::parse_select(standard), query.database, pitfall);
-  if (!trial) return;
+enum class Mixing : std::uint8_t { kNone, kFound, kUnknown };
+
+Mixing try_sums(const Syntax& statement, const std::string& database, const Pitfall& pitfall,
+                const Trials& trials) {
+  if (!trials.run)
+    return may_mix_untried(statement, database, pitfall) ? Mixing::kFound : Mixing::kNone;
+  std::optional<std::string> trial = write_mixing_trial(statement, database, pitfall);
   try {
-    run(std::move(*trial));
+    if (trial) trials.run(std::move(*trial));
+    return Mixing::kNone;
   } catch (const Error& error) {
     if (!is_about_statement(error)) throw;
-    // Whoever picks files by name, such as all those of a budget, has chosen them. Where the trial
-    // cannot tell, naming the key is the only sign of care that there is.
-    const bool is_mixed = mentions(error, kMixedAlarm, 40);
-    if ((is_mixed && pitfall.kind != Pitfall::Kind::kFiles) ||
-        !is_steered_by(statement, pitfall.key))
-      throw Error(ErrorCode::kQueryFailed, pitfall.cause, pitfall.remedy);
-    if (is_mixed) sink.warn(pitfall.cause);
+    if (mentions(error, kMixedAlarm, 40)) return Mixing::kFound;
   }
+  // A fault of the statement itself, such as an unknown column, is told first.
+  trials.column_names();
+  return Mixing::kUnknown;
+}
+
+void check_sums(const Syntax& statement, const Query& query, Pitfall pitfall, const Trials& trials,
+                RowSink& sink) {
+  // In this form, a column that is referred to as "sum(x)" keeps that name.
+  const std::string standard = standardize(statement);
+  const Syntax tried = sql::clickhouse::parse_select(standard);
+  Mixing mixing = try_sums(tried, query.database, pitfall, trials);
+  while (mixing != Mixing::kNone && pitfall.stand_ins.size() > 1) {
+    pitfall.stand_ins.erase(pitfall.stand_ins.begin());
+    mixing = try_sums(tried, query.database, pitfall, trials);
+  }
+  if (mixing == Mixing::kNone) return;
+  // Whoever picks files by name, such as all those of a budget, has chosen them. Where the trial
+  // cannot tell, naming the key is the only sign of care that there is.
+  const bool is_mixed = mixing == Mixing::kFound;
+  if ((is_mixed && pitfall.kind != Pitfall::Kind::kFiles) ||
+      (!pitfall.is_picked && !is_steered_by(statement, pitfall.key)))
+    throw Error(ErrorCode::kQueryFailed, pitfall.cause, pitfall.remedy);
+  if (is_mixed) sink.warn(pitfall.cause);
 }
 
 // Whether `node` uses one of `amounts` as it stands, other than in a sum that a trial has seen.
@@ -74,38 +93,6 @@ void check_doubt(const Syntax& statement, const Pitfall& doubt, std::span<const 
       uses_unconverted(statement, doubt.columns, tried, /*is_in_sum=*/false))
     sink.warn(doubt.cause);
 }
-
-// Some columns, and the aliases that a statement gives them.
-class ColumnUses {
- public:
-  ColumnUses(const Syntax& statement, std::set<std::string> columns) : names_(std::move(columns)) {
-    for (std::size_t known = 0; std::exchange(known, names_.size()) != names_.size();)
-      add_aliases(statement);
-  }
-
-  bool is_column(const Syntax& node) const {
-    const Syntax& inner = node.unbracketed();
-    const bool keeps_values =
-        inner.kind == Syntax::Kind::kAlias ||
-        (inner.kind == Syntax::Kind::kCall && is_one_of(inner.name, {"tostring", "cast"}));
-    if (keeps_values) return !inner.children.empty() && is_column(inner.children[0]);
-    return inner.kind == Syntax::Kind::kName && names_.contains(inner.name);
-  }
-  bool is_in(const Syntax& node) const {
-    return has_node(node, std::bind_front(&ColumnUses::is_column, this));
-  }
-  bool is_among(std::span<const Syntax> nodes) const {
-    return std::ranges::any_of(nodes, std::bind_front(&ColumnUses::is_column, this));
-  }
-
- private:
-  void add_aliases(const Syntax& node) {
-    if (node.kind == Syntax::Kind::kAlias && is_column(node)) names_.insert(node.name);
-    for (const Syntax& child : node.children) add_aliases(child);
-  }
-
-  std::set<std::string> names_;
-};
 
 // Whether `node` asks which of a column's values are the same.
 bool tells_apart(const Syntax& node, const ColumnUses& column) {
@@ -193,7 +180,8 @@ void check_scales(const Syntax& statement, const Pitfall& percents, const Pitfal
   if (one.is_in(statement) && other.is_in(statement)) sink.warn(cause);
 }
 
-// The usual words quote the file's cells and count its rows.
+}  // namespace
+
 void leave_out_values(Pitfall& pitfall) {
   const std::vector<std::string> columns(pitfall.columns.begin(), pitfall.columns.end());
   const std::string table = pitfall.table.text();
@@ -207,20 +195,15 @@ void leave_out_values(Pitfall& pitfall) {
   }
 }
 
-}  // namespace
-
-void check_pitfalls(const Syntax& statement, const Query& query, const FindPitfalls& find,
-                    const std::function<void(std::string sql)>& run, RowSink& sink,
-                    const CallContext& context) {
-  std::vector<Pitfall> pitfalls =
-      find(has_node(statement, adds_rows) || has_node(statement, tests_for_null), context);
-  if (query.hides_values) std::ranges::for_each(pitfalls, leave_out_values);
+void check_pitfalls(const Syntax& statement, const Query& query, std::span<const Pitfall> pitfalls,
+                    const Trials& trials, RowSink& sink) {
   for (const Pitfall& pitfall : pitfalls) {
     if (pitfall.kind == Pitfall::Kind::kCurrencies && pitfall.remedy.empty()) {
       check_doubt(statement, pitfall, pitfalls, sink);
       continue;
     }
-    if (!pitfall.key.empty()) check_sums(statement, query, pitfall, run, sink);
+    if (pitfall.is_of_sums() && has_node(statement, adds_rows))
+      check_sums(statement, query, pitfall, trials, sink);
     if (pitfall.kind == Pitfall::Kind::kMergedCodes) check_codes(statement, pitfall);
     if (pitfall.kind == Pitfall::Kind::kHiddenNulls || pitfall.kind == Pitfall::Kind::kHiddenItems)
       check_nulls(statement, pitfall);

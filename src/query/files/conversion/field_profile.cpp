@@ -57,6 +57,7 @@ bool FieldProfile::is_json_text() const {
 
 void FieldProfile::merge(const FieldProfile& later, std::uint64_t place_offset) {
   kinds_ |= later.kinds_;
+  filled_ += later.filled_;
   is_map_ = is_map_ || later.is_map_;
   is_named = is_named || later.is_named;
   values.merge(later.values, place_offset);
@@ -67,7 +68,7 @@ void FieldProfile::merge(const FieldProfile& later, std::uint64_t place_offset) 
 }
 
 json::Value FieldProfile::save() const {
-  json::Array saved{saving::save(std::tie(kinds_, is_map_, is_named, repeated_keys)),
+  json::Array saved{saving::save(std::tie(kinds_, filled_, is_map_, is_named, repeated_keys)),
                     values.save()};
   for (const auto& each : children_) {
     saved.emplace_back(each->key_);
@@ -78,7 +79,7 @@ json::Value FieldProfile::save() const {
 
 void FieldProfile::restore(const json::Value& saved) {
   const json::Array& parts = saved.as_array();
-  auto own = std::tie(kinds_, is_map_, is_named, repeated_keys);
+  auto own = std::tie(kinds_, filled_, is_map_, is_named, repeated_keys);
   saving::restore(parts.at(0), own);
   values.restore(parts.at(1));
   for (std::size_t at = 2; at < parts.size(); at += 2) {

@@ -30,7 +30,12 @@ class FieldProfile {
   // Whether a key such as "a.b" also names the field b of a child a.
   bool has_nested(std::string_view dotted_key) const;
 
-  void see(JsonNode::Kind kind) { kinds_ |= 1U << static_cast<unsigned>(kind); }
+  void see(JsonNode::Kind kind) {
+    kinds_ |= 1U << static_cast<unsigned>(kind);
+    if (kind != JsonNode::Kind::kNull) ++filled_;
+  }
+  // How often it was there, and not null. 0 for a root, and in delimited text.
+  std::uint64_t filled() const { return filled_; }
   bool saw(JsonNode::Kind kind) const {
     return (kinds_ & (1U << static_cast<unsigned>(kind))) != 0;
   }
@@ -53,6 +58,7 @@ class FieldProfile {
   std::string path_;
   int depth_ = 0;
   unsigned kinds_ = 0;  // A bit for each JsonNode::Kind. None in delimited text.
+  std::uint64_t filled_ = 0;
   bool is_map_ = false;
   std::vector<std::unique_ptr<FieldProfile>> children_;
   std::unordered_map<std::string, FieldProfile*> by_key_;

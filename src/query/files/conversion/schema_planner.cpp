@@ -17,6 +17,21 @@ std::string distinct_key(const FieldProfile& parent, const FieldProfile& child) 
   return parent.has_nested(child.key()) ? replace_all(child.key(), ".", "_") : child.key();
 }
 
+// Those inside `field`. `name` is that of the nearest field that has one.
+void add_null_groups(const FieldProfile& profile, const Field& field, const std::string& name,
+                     std::vector<NullGroup>& groups) {
+  const bool is_array = field.shape == Field::Shape::kArray;
+  for (std::size_t at = 0; at < field.children.size(); ++at) {
+    const Field& child = field.children[at];
+    const FieldProfile& seen = *profile.children()[at];
+    if (child.children.empty()) continue;
+    const std::string& own = is_array ? name : child.name;
+    if (is_array ? seen.saw(JsonNode::Kind::kNull) : seen.filled() < profile.filled())
+      groups.push_back({own, is_array});
+    add_null_groups(seen, child, own, groups);
+  }
+}
+
 class FieldPlanner {
  public:
   FieldPlanner(const DataFile& table, TableHabits habits, const ColumnDoubts& doubts,
@@ -37,6 +52,8 @@ class FieldPlanner {
     TableCopy::Column& column = copy_.columns.emplace_back(TableCopy::Column{.name = name});
     Field field = plan(profile, name, name);
     column.type = field.type();
+    if (!field.children.empty()) column.filled_rows = profile.filled();
+    add_null_groups(profile, field, name, column.null_groups);
     return field;
   }
 

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/work_folder.h"
+#include "query/engine/carried_pitfalls.h"
 #include "query/engine/declared_amounts.h"
 #include "query/engine/embedded/input_tables.h"
 #include "query/engine/exact/typed_statement.h"
@@ -97,6 +98,8 @@ class InputFetch {
     for (const std::string& caveat : copied.caveats)
       sink_.warn(fmt::format("using.{}: {}", input.name, caveat));
     std::ranges::move(copied.text_columns, std::back_inserter(text_columns_));
+    if (const auto pitfalls = engine::marked_pitfalls(copied.columns); !pitfalls.empty())
+      fetched_.amounts.push_back(engine::declare_pitfalls(table, pitfalls));
     for (engine::Column& column : copied.columns)
       fetched_.column_names.push_back(std::move(column.name));
     // The engine's catalog shows the table to everybody, so only the subquery names its columns.

@@ -7,8 +7,10 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "query/engine/carried_pitfalls.h"
 #include "query/engine/declared_amounts.h"
 #include "query/warehouse/copies/copy_amounts.h"
+#include "query/warehouse/copies/copy_pitfalls.h"
 #include "query/warehouse/copies/scratch_listing.h"
 #include "query/warehouse/copies/unfinished_scan.h"
 #include "query/warehouse/copy_age.h"
@@ -67,6 +69,10 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<ScratchBackend> backend, W
   declare_copies_amounts(warehouse.source_to_extend(reader), [this](const std::string& name) {
     return json::Record(history_of(name)).object("amounts");
   });
+  check_copies_pitfalls(
+      warehouse.source_to_extend(reader), reader_.scope.scratch, [this](const std::string& name) {
+        return engine::decode_pitfalls(json::Record(history_of(name))["pitfalls"]);
+      });
   const auto is_here = [this](const Source& source, const sql::TableName& table) {
     return &source == &reader_ && table.database == source.scope.scratch;
   };
@@ -351,6 +357,8 @@ Copied Scratch::put(const std::string& name, const Admitted& query, bool overwri
   json::Object history = history_for(origins, copied.caveats);
   history["bytes"] = copied.stored_bytes;
   history["amounts"] = engine::amount_scales(copied.columns);
+  history["pitfalls"] =
+      engine::encode_pitfalls(pitfalls_to_keep(reader_, table, copied.columns, context));
   history["text_columns"] = encode_text_columns(copied.text_columns);
   store_.run_durably(
       "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "

@@ -86,11 +86,12 @@ std::optional<Mutation> read_mutation(const std::vector<Token>& tokens) {
 class Write {
  public:
   Write(TemporaryEngine& temporary, const std::string& sql, TextColumns& text_columns,
-        const CallContext& context)
+        PitfallTracker& pitfalls, const CallContext& context)
       : temporary_(temporary),
         sql_(sql),
         tokens_(sql::clickhouse::tokenize(sql)),
         context_(context),
+        pitfalls_(pitfalls),
         fitter_(temporary, text_columns, context) {}
 
   Change apply() {
@@ -109,6 +110,7 @@ class Write {
     } else if (tokens_.front().is_any({"CREATE", "REPLACE"})) {
       create();
     } else {
+      pitfalls_.share_among(sql_);
       run(sql_);
     }
     retype_views();
@@ -128,7 +130,28 @@ class Write {
     return std::ranges::any_of(tokens_, [&](const Token& token) { return token.is(word); });
   }
 
+  // The columns of `table` that an INSERT fills if it lists none.
+  std::vector<std::string> filled_columns(std::string_view table) {
+    std::vector<std::string> names;
+    for (TargetColumn& column : fitter_.columns_of(table)) {
+      if (!is_one_of(column.default_kind, {"MATERIALIZED", "ALIAS", "EPHEMERAL"}))
+        names.push_back(std::move(column.name));
+    }
+    return names;
+  }
+
+  void follow_pitfalls(const Mutation& mutation) {
+    std::vector<std::string> names;
+    std::vector<std::string> values;
+    for (const auto& [name, value] : mutation.assignments) {
+      names.push_back(name);
+      values.emplace_back(value);
+    }
+    pitfalls_.assign(mutation.table, names, values, mutation.condition);
+  }
+
   std::uint64_t mutate(const Mutation& mutation) {
+    follow_pitfalls(mutation);
     const std::string condition = fitter_.exact_value(mutation.condition, mutation.table);
     const std::string rows = fmt::format("FROM {} WHERE {}", mutation.table, condition);
     const std::uint64_t count = count_of(run("SELECT count() " + rows));
@@ -163,6 +186,10 @@ class Write {
     }
     if (cursor.at_end())
       throw Error(ErrorCode::kInvalidSql, "The INSERT has no rows.", "Add VALUES or a SELECT.");
+    if (cursor.peek().is_any({"SELECT", "WITH", "("})) {
+      if (auto traced = pitfalls_.trace(rest(cursor)); !traced.empty())
+        pitfalls_.fill(table, std::move(traced), columns.empty() ? filled_columns(table) : columns);
+    }
     const std::string count = fmt::format("SELECT count() FROM {}", table);
     const std::uint64_t before = count_of(run(count));
     insert_rows(temporary_, fitter_, table, columns, rest(cursor), context_);
@@ -178,23 +205,28 @@ class Write {
       throw Error(ErrorCode::kInvalidSql, "A DELETE here must be a statement of its own.",
                   "Write DELETE FROM t WHERE ...");
     }
-    // As in RENAME COLUMN a TO b.
-    for (Cursor each(tokens_); !each.at_end(); each.take()) {
-      if (each.peek(1).is("TO") && each.peek().is_name() && each.peek(2).is_name())
-        fitter_.pass_on(each.peek().value(), each.peek(2).value());
-    }
     Cursor cursor(tokens_, 1);
     if (!cursor.accept("TABLE") || !has_word("COLUMN")) {
+      pitfalls_.share_among(sql_);
       run(sql_);
       return;
     }
     const std::string_view table = take_table(cursor);
+    // As in RENAME COLUMN a TO b.
+    for (Cursor each(tokens_); !each.at_end(); each.take()) {
+      if (!each.peek(1).is("TO") || !each.peek().is_name() || !each.peek(2).is_name()) continue;
+      fitter_.pass_on(each.peek().value(), each.peek(2).value());
+      pitfalls_.rename_column(table, each.peek().value(), each.peek(2).value());
+    }
     const std::vector<TargetColumn> before = fitter_.columns_of(table);
+    std::vector<TargetColumn> added;
     // An empty copy shows the types that the statement gives, however it spells them.
     run(fmt::format("CREATE TABLE {} AS {}", kTrial, table));
     run(fmt::format("ALTER TABLE {} {}", kTrial, rest(cursor)));
     for (const TargetColumn& column : fitter_.columns_of(kTrial)) {
       const auto old = std::ranges::find(before, column.name, &TargetColumn::name);
+      if (old == before.end() && !column.default_value.empty() && !has_word("RENAME"))
+        added.push_back(column);
       if (old == before.end() || old->type_name == column.type_name) continue;
       const std::string name = quote_name(column.name);
       // By way of its text, since a float's binary value would make 19.99 into 19.98.
@@ -206,6 +238,8 @@ class Write {
     run(fmt::format("DROP TABLE {} SYNC", kTrial));
     run(sql_);
     fitter_.check_defaults(table);
+    for (const TargetColumn& column : added)
+      pitfalls_.assign(table, {&column.name, 1}, {&column.default_value, 1}, "1");
   }
 
   // With both a list of columns and a SELECT, the rows are converted as an INSERT's are.
@@ -213,29 +247,42 @@ class Write {
     Cursor cursor(tokens_);
     while (cursor.accept_any({"CREATE", "OR", "REPLACE"})) continue;
     const bool is_table = cursor.accept("TABLE");
+    if (!is_table) cursor.accept("VIEW");
     while (cursor.accept_any({"IF", "NOT", "EXISTS"})) continue;
-    take_table(cursor);
+    const std::string_view table = take_table(cursor);
     Cursor after_list = cursor;
     const bool has_list = cursor.peek().is("(");
     if (has_list) after_list.skip_brackets();
     const std::string_view definition = cursor.at_end() || cursor.peek().is_any({"AS", "EMPTY"})
                                             ? ""
                                             : take_until(cursor, tokens_, {"AS", "EMPTY"});
-    if (!is_table || !cursor.accept("AS") || !cursor.peek().is_any({"SELECT", "WITH", "("})) {
+    const bool has_select = cursor.accept("AS") && cursor.peek().is_any({"SELECT", "WITH", "("});
+    std::vector<engine::Column> traced;
+    if (has_select) traced = pitfalls_.trace(without_comment(cursor));
+    if (tokens_[0].is("REPLACE") || Cursor(tokens_).peek(2).is("REPLACE")) pitfalls_.empty(table);
+    if (has_word("CLONE")) pitfalls_.share_among(sql_);
+    const auto head = [&] { return text_between(tokens_.front(), tokens_[cursor.position() - 2]); };
+    if (!is_table || !has_select) {
       run(sql_);
-      return;
+    } else if (!has_list) {
+      run(fmt::format("{} AS {}", head(), fitter_.exact_select(rest(cursor))));
+    } else {
+      run(fmt::format("CREATE TABLE {} {}", kTrial, definition));
+      insert_rows(temporary_, fitter_, kTrial, {}, rest(cursor), context_);
+      // Without an engine, ClickHouse would take SELECT for the name of a table.
+      run(fmt::format("{} {} AS SELECT * FROM {}", head(),
+                      after_list.peek().is("AS") ? "ENGINE = MergeTree" : "", kTrial));
+      run(fmt::format("DROP TABLE {} SYNC", kTrial));
     }
-    const std::string_view head = text_between(tokens_.front(), tokens_[cursor.position() - 2]);
-    if (!has_list) {
-      run(fmt::format("{} AS {}", head, fitter_.exact_select(rest(cursor))));
-      return;
-    }
-    run(fmt::format("CREATE TABLE {} {}", kTrial, definition));
-    insert_rows(temporary_, fitter_, kTrial, {}, rest(cursor), context_);
-    // Without an engine, ClickHouse would take SELECT for the name of a table.
-    run(fmt::format("{} {} AS SELECT * FROM {}", head,
-                    after_list.peek().is("AS") ? "ENGINE = MergeTree" : "", kTrial));
-    run(fmt::format("DROP TABLE {} SYNC", kTrial));
+    if (!traced.empty()) pitfalls_.fill(table, std::move(traced), filled_columns(table));
+  }
+
+  // The rest of a CREATE, up to a last COMMENT '...'.
+  std::string_view without_comment(const Cursor& cursor) const {
+    const bool has_comment = cursor.rest().size() > 2 &&
+                             tokens_[tokens_.size() - 2].is("COMMENT") &&
+                             tokens_.back().kind == sql::clickhouse::TokenKind::kString;
+    return has_comment ? text_between(cursor.peek(), tokens_[tokens_.size() - 3]) : rest(cursor);
   }
 
   // A view converts its rows to the types that it was made with, and its checks of arithmetic suit
@@ -273,15 +320,16 @@ class Write {
   const std::string& sql_;
   const std::vector<Token> tokens_;
   const CallContext& context_;
+  PitfallTracker& pitfalls_;
   Fitter fitter_;
 };
 
 }  // namespace
 
 Change apply_change(TemporaryEngine& temporary, const std::string& sql, TextColumns& text_columns,
-                    const CallContext& context) {
+                    PitfallTracker& pitfalls, const CallContext& context) {
   try {
-    return Write(temporary, sql, text_columns, context).apply();
+    return Write(temporary, sql, text_columns, pitfalls, context).apply();
   } catch (const Error& error) {
     throw engine::exact::explain_overflow(error);
   }

@@ -7,6 +7,7 @@
 #include "query/engine/embedded/temporary_engine.h"
 #include "query/warehouse/copies/text_columns.h"
 #include "query/warehouse/origin.h"
+#include "query/warehouse/sandbox/pitfall_tracker.h"
 
 namespace assay::warehouse {
 
@@ -20,6 +21,7 @@ struct Change {
 // After a failure, part of it may have happened. `text_columns` are those of the tables that it
 // names, and gain each name that the write passes one on to.
 Change apply_change(engine::embedded::TemporaryEngine& temporary, const std::string& sql,
-                    TextColumns& text_columns, const CallContext& context);
+                    TextColumns& text_columns, PitfallTracker& pitfalls,
+                    const CallContext& context);
 
 }  // namespace assay::warehouse

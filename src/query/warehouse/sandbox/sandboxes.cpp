@@ -5,9 +5,11 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "query/engine/carried_pitfalls.h"
 #include "query/engine/exact/exact_engine.h"
 #include "query/guard/clickhouse/clickhouse_guard.h"
 #include "query/guard/clickhouse/writing_guard.h"
+#include "query/warehouse/copies/copy_pitfalls.h"
 #include "query/warehouse/names.h"
 
 namespace assay::warehouse {
@@ -39,6 +41,16 @@ Origins origins_in(std::string_view stored, std::string_view stored_request) {
   return {of_first_source(origins_of(receipt).front())};
 }
 
+// Keeps only the columns of a result.
+struct ResultColumns final : engine::RowSink {
+  void begin(std::vector<engine::Column> given) override { columns = std::move(given); }
+  bool row(std::span<engine::Cell> /*cells*/) override { return true; }
+  void warn(std::string /*warning*/) override {}
+  bool prefers_row_binary() const override { return true; }
+
+  std::vector<engine::Column> columns;
+};
+
 }  // namespace
 
 struct Sandboxes::Live {
@@ -56,6 +68,10 @@ struct Sandboxes::Live {
     source.guard = guard::clickhouse::make_writing_guard(
         guard::clickhouse::make_guard(*temporary, source.scope), *temporary, source.scope,
         guard::clickhouse::Writes::kSandbox);
+    check_copies_pitfalls(source, "default", [this](const std::string& name) {
+      const auto table = std::ranges::find(snapshot.tables, name, &Snapshot::Table::name);
+      return table == snapshot.tables.end() ? std::vector<engine::Pitfall>() : table->pitfalls;
+    });
   }
 
   const std::string id;
@@ -115,6 +131,7 @@ Copied Sandboxes::create(const std::string& id, const std::string& table, const 
   sandbox->snapshot = Snapshot::take(*sandbox->temporary, store_, {}, copier_.max_bytes(), context);
   scratch_.inherit_text_columns(query, copied);
   sandbox->snapshot.note_text_columns(*sandbox->temporary, copied.text_columns, context);
+  sandbox->snapshot.tables.at(0).pitfalls = engine::marked_pitfalls(copied.columns);
   const std::string encoded = sandbox->snapshot.encode();
   if (store_
           .run_durably(
@@ -182,13 +199,20 @@ std::variant<Result, Change> Sandboxes::run(const std::string& id, const std::st
 
 Change Sandboxes::write(Live& sandbox, const std::string& sql, const CallContext& context) {
   TextColumns text_columns = sandbox.snapshot.text_columns_for(sql);
-  Change change = apply_change(*sandbox.temporary, sql, text_columns, warehouse_.timed(context));
+  PitfallTracker pitfalls(sandbox.snapshot, [&](const std::string& select) {
+    ResultColumns result;
+    Warehouse::stream(warehouse_.admit(sandbox.source, {.sql = select}, context), result);
+    return std::move(result.columns);
+  });
+  Change change =
+      apply_change(*sandbox.temporary, sql, text_columns, pitfalls, warehouse_.timed(context));
   Snapshot taken = Snapshot::take(*sandbox.temporary, store_, sandbox.snapshot, copier_.max_bytes(),
                                   warehouse_.timed_for_background(context));
   for (const Snapshot::Table& table : sandbox.snapshot.tables)
     std::ranges::copy(table.text_columns, std::back_inserter(text_columns));
   taken.note_text_columns(*sandbox.temporary, text_columns,
                           warehouse_.timed_for_background(context));
+  pitfalls.settle(taken, *sandbox.temporary, warehouse_.timed_for_background(context));
   const std::string encoded = taken.encode();
   if (store_
           .run_durably("UPDATE sandboxes SET snapshot = $4 WHERE owner = $1 AND id = $2 AND "

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "query/engine/carried_pitfalls.h"
 #include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
 #include "query/warehouse/copies/copier.h"
@@ -162,7 +163,8 @@ std::string Snapshot::encode() const {
                                    {"blob_key", table.blob_key},
                                    {"row_count", table.row_count},
                                    {"bytes", table.bytes},
-                                   {"text_columns", encode_text_columns(table.text_columns)}});
+                                   {"text_columns", encode_text_columns(table.text_columns)},
+                                   {"pitfalls", engine::encode_pitfalls(table.pitfalls)}});
   }
   return json::write(entries);
 }
@@ -174,12 +176,14 @@ Snapshot Snapshot::decode(std::string_view encoded) {
     const auto text = [&](std::string_view key) {
       return std::string(json::text_of(entry.at(key)));
     };
-    snapshot.tables.push_back({.name = text("name"),
-                               .definition = text("definition"),
-                               .blob_key = text("blob_key"),
-                               .row_count = entry.at("row_count").to_number<std::uint64_t>(),
-                               .bytes = entry.at("bytes").to_number<std::uint64_t>(),
-                               .text_columns = text_columns_in(entry)});
+    snapshot.tables.push_back(
+        {.name = text("name"),
+         .definition = text("definition"),
+         .blob_key = text("blob_key"),
+         .row_count = entry.at("row_count").to_number<std::uint64_t>(),
+         .bytes = entry.at("bytes").to_number<std::uint64_t>(),
+         .text_columns = text_columns_in(entry),
+         .pitfalls = engine::decode_pitfalls(json::member(entry, "pitfalls"))});
   }
   return snapshot;
 }

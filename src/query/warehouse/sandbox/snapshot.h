@@ -5,6 +5,7 @@
 
 #include "platform/store/store.h"
 #include "query/engine/embedded/temporary_engine.h"
+#include "query/engine/pitfalls.h"
 #include "query/warehouse/copies/text_columns.h"
 
 namespace assay::warehouse {
@@ -19,6 +20,7 @@ struct Snapshot {
     std::uint64_t row_count = 0;
     std::uint64_t bytes = 0;
     TextColumns text_columns;
+    std::vector<engine::Pitfall> pitfalls;
   };
 
   std::vector<Table> tables;
