@@ -102,7 +102,8 @@ test("a budget is one caller's, and holds across parallel calls and processes", 
   assert.deepEqual(await callers.ana.rows("SELECT sum(n) FROM small"), [[3]]);
   assertNear(await charged(callers.ben, () => callers.ben.query(NOTES)), 4);
 
-  const call = (sql: string) => box.run(["call", "execute_query", JSON.stringify({ sql })], { env });
+  const call = (sql: string) =>
+    box.run(["call", "execute_query", JSON.stringify({ sql })], { env });
   assert.deepEqual([call(NOTES).status, call(NOTES).status], [0, 0]);
   assert.match(call(`${NOTES} WHERE kind < 9`).stdout, /was stopped.* daily scan budget/);
   assert.match(call("SELECT 1").stdout, /is used up/);
@@ -170,9 +171,17 @@ for (const user of ["admin", "reader", "narrow"]) {
     await refused(server, "SELECT sum(number) FROM numbers(10000000000)", ESTIMATED);
     const unsure = user === "narrow" ? ESTIMATED : STOPPED;
     await refused(server, "SELECT id FROM events WHERE note LIKE '%none%'", unsure);
-    await refused(server, `WITH e AS (SELECT * FROM events) SELECT (SELECT max(note) FROM e)`, unsure);
+    await refused(
+      server,
+      `WITH e AS (SELECT * FROM events) SELECT (SELECT max(note) FROM e)`,
+      unsure,
+    );
     if (user === "narrow") return;
-    await refused(server, "SELECT sum(sipHash64(number)) AS endless FROM numbers(1e6 * 1e7)", STOPPED);
+    await refused(
+      server,
+      "SELECT sum(sipHash64(number)) AS endless FROM numbers(1e6 * 1e7)",
+      STOPPED,
+    );
     assert.equal(await clickHouse.countEndless(), 0);
   });
 

@@ -16,7 +16,8 @@ struct Trials {
   std::function<std::vector<std::string>()> column_names;
 };
 
-// For a caller from whom rows are hidden: the usual words quote the file's cells and count its rows.
+// For a caller from whom rows are hidden: the usual words quote the file's cells and count its
+// rows.
 void leave_out_values(Pitfall& pitfall);
 
 // Throws QUERY_FAILED if `statement`, which is that of `query`, falls into one of `pitfalls`. Warns
