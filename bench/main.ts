@@ -14,6 +14,7 @@ import { LineProcess } from "./line_process.js";
 import { measureMeasurement } from "./measurement.js";
 import { measureMetrics } from "./metrics.js";
 import { measurePages } from "./pages.js";
+import { measurePolicy } from "./policy.js";
 import { measureQueries } from "./queries.js";
 import { measureRemote } from "./remote.js";
 import { measureReport } from "./report.js";
@@ -62,6 +63,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   pages: (folder) => measurePages(root, folder),
   scans: (folder) => measureScans((env) => startAssay([], env, folder)),
   joins: (folder) => measureJoins((env) => startAssay([], env, folder), folder),
+  policy: (folder) => measurePolicy((env) => startAssay([], env, folder), folder),
   team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
 };
 for (const [name, measure] of Object.entries(SCALE_PARTS))

@@ -9,9 +9,9 @@
 namespace assay::snapshots {
 namespace {
 
-using sql::translation::Kind;
 using sql::translation::Locale;
 using sql::translation::Type;
+using TypeKind = sql::translation::Kind;
 
 // Characters 233 and 223 are é and ß. The name of the locale's column depends on the version.
 constexpr std::string_view kLocaleSql = R"sql(
@@ -94,14 +94,14 @@ void add_collations(const warehouse::Source& source, const warehouse::Admitted& 
 Type kept_as_text(const json::Record& facts) {
   const std::string name = facts.text("type");
   if (name.empty() || name == "name" || is_plain_text(name)) {
-    Type type{name == "character" ? Kind::kChar : Kind::kText};
+    Type type{name == "character" ? TypeKind::kChar : TypeKind::kText};
     if (facts["collation"].is_string()) type.collation = facts.text("collation");
     return type;
   }
-  if (facts.truth("has_plain_dates")) return {Kind::kDate};
+  if (facts.truth("has_plain_dates")) return {TypeKind::kDate};
   const bool is_label =
       !facts.list("labels").empty() || is_one_of(name, {"uuid", "date", "time without time zone"});
-  return {.kind = is_label ? Kind::kLabel : Kind::kOpaque,
+  return {.kind = is_label ? TypeKind::kLabel : TypeKind::kOpaque,
           .name = name,
           .labels = facts.texts("labels")};
 }
@@ -113,20 +113,23 @@ Type type_of(const std::string& stored_type, const json::Record& facts) {
   // A copy gives a numeric without a declared scale at least this many places.
   constexpr int kUndeclaredScale = 6;
   switch (stored.kind) {
-    case Stored::Kind::kBool: return {Kind::kBool};
+    case Stored::Kind::kBool: return {TypeKind::kBool};
     case Stored::Kind::kInteger:
-      if (stored.width + (stored.is_signed ? 0 : 1) > sizeof(std::int64_t)) return {Kind::kNumeric};
-      return {facts.text("type") == "bigint" ? Kind::kBigint : Kind::kInteger};
-    case Stored::Kind::kFloat: return {facts.text("type") == "real" ? Kind::kReal : Kind::kFloat};
+      if (stored.width + (stored.is_signed ? 0 : 1) > sizeof(std::int64_t))
+        return {TypeKind::kNumeric};
+      return {facts.text("type") == "bigint" ? TypeKind::kBigint : TypeKind::kInteger};
+    case Stored::Kind::kFloat:
+      return {facts.text("type") == "real" ? TypeKind::kReal : TypeKind::kFloat};
     case Stored::Kind::kDecimal:
-      return {Kind::kNumeric, stored.scale,
+      return {TypeKind::kNumeric, stored.scale,
               facts.value().is_null() ? stored.scale < kUndeclaredScale : facts.truth("has_scale")};
-    case Stored::Kind::kDate: return {Kind::kDate};
-    case Stored::Kind::kDateTime: return {stored.is_zoneless ? Kind::kTimestamp : Kind::kInstant};
-    case Stored::Kind::kUuid: return {.kind = Kind::kLabel, .name = "uuid"};
+    case Stored::Kind::kDate: return {TypeKind::kDate};
+    case Stored::Kind::kDateTime:
+      return {stored.is_zoneless ? TypeKind::kTimestamp : TypeKind::kInstant};
+    case Stored::Kind::kUuid: return {.kind = TypeKind::kLabel, .name = "uuid"};
     case Stored::Kind::kEnum:
     case Stored::Kind::kString: return kept_as_text(facts);
-    default: return {.kind = Kind::kOpaque, .name = stored_type};
+    default: return {.kind = TypeKind::kOpaque, .name = stored_type};
   }
 }
 

@@ -10,8 +10,8 @@ assay_library(features/sql_metrics/editing
   USES features/snapshots features/sql_metrics query/warehouse)
 assay_library(features/sql_metrics/tools
   USES base/calendar features/catalog/finder features/catalog/tools features/snapshots/pivot
-       features/snapshots/tools features/sql_metrics features/sql_metrics/editing server/mcp
-       toolkit
+       features/snapshots/tools features/sql_metrics features/sql_metrics/editing query/warehouse
+       server/mcp toolkit
   OPTIMISE -Os)
 assay_library(features/sql_metrics/module
   USES features/catalog/module features/semantic/module features/snapshots/module
