@@ -204,7 +204,7 @@ for (const [name, start] of [
     const server = await serve(t, FILES, env);
     await expectCases(await COPIES.scratch(server, "pay", "SELECT * FROM pay"), [
       ...WHOLE,
-      ["SELECT SUM(AMOUNT) FROM t GROUP BY month", MIXED],
+      [`SELECT SUM(${name === "PostgreSQL" ? "AMOUNT" : "amount"}) FROM t GROUP BY month`, MIXED],
     ]);
     const dollars = "SELECT * FROM pay WHERE country = 'US'";
     await expectCases(await COPIES.scratch(server, "usd", dollars), [[TOTAL, [150]]]);

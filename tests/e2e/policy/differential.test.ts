@@ -92,8 +92,8 @@ function randomPolicy(random: Random, hashes: Map<string, string>) {
     const ids = TABLES[name].rows.map((row) => Number(row.id));
     shapes[name] = { columns, hiddenIds: ids.filter((id) => !rows.some((row) => row.id === id)) };
   }
-  const subjects = { groups: { team: ["token:ana"] }, attributes: { team: { first: 4 } } };
-  return { policy: { ...subjects, rules }, seen, shapes };
+  const attributes = JSON.stringify(rules).includes("{first:") ? { team: { first: 4 } } : {};
+  return { policy: { groups: { team: ["token:ana"] }, attributes, rules }, seen, shapes };
 }
 
 async function createOnServer(server: Warehouse, database: string, tables: Record<string, Table>) {
@@ -160,6 +160,7 @@ test("each answer is that of a database which holds only what the caller may see
     const { policy, seen, shapes } = randomPolicy(random, hashes);
     await create(`seen${round}`, seen);
     team.setPolicy(policy);
+    assert.equal((await team.admin.call("system_status")).policy.is_current, true);
     for (const source of SOURCES) {
       const statements = new Statements(random, shapes, source === "pg");
       for (let count = 0; count < STATEMENTS; count++) {

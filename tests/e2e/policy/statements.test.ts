@@ -86,7 +86,7 @@ for (const warehouse of [clickhouse, postgres]) {
     assert.deepEqual(await named.rows("SELECT most FROM shop.top"), [[83000]]);
     await assertRefused(named, "SELECT * FROM pay");
     await assertRefused(
-      await serve(t, warehouse, STAFF, { to: "*", table: "shop.to*" }),
+      await serve(t, warehouse, STAFF, { to: "*", table: "shop.to*", rows: "most > 0" }),
       "SELECT * FROM shop.top",
     );
   });
@@ -102,6 +102,14 @@ for (const warehouse of [clickhouse, postgres]) {
     const sql = "SELECT email FROM staff";
     assert.equal((await server.failure("explain_query", { sql })).code, "NOT_ALLOWED");
     await server.call("explain_query", { sql: "SELECT * FROM t" });
+  });
+
+  test(`${engine}: a database that is named cubes is governed as any other`, async (t) => {
+    await warehouse.sql(`CREATE ${engine === "postgres" ? "SCHEMA" : "DATABASE"} cubes`);
+    await warehouse.sql("CREATE VIEW cubes.pay AS SELECT 1 AS id, 61000 AS salary");
+    const rule = { to: "*", table: "cubes.*", columns: { salary: "deny" } };
+    const server = await serve(t, warehouse, rule);
+    assert.deepEqual(await server.rows("SELECT * FROM cubes.pay"), [[1]]);
   });
 
   test(`${engine}: a table is refused once its rule's column is renamed`, async (t) => {

@@ -51,8 +51,7 @@ std::string rules_text(const TableView& view) {
 TableView Inheritance::with_wholes(const TableName& table) const {
   TableView view;
   // A copy is judged by the tables that its rows came from.
-  if (table.database.empty() || table.database == scope_.scratch ||
-      table.database == sql::kCubesDatabase || sql::is_constant_table(table))
+  if (table.database.empty() || table.database == scope_.scratch || sql::is_constant_table(table))
     return view;
   finds(
       table, dependencies_.parents, [](const TableName&, const TableName&) { return true; },
