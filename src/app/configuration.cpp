@@ -110,6 +110,7 @@ Configuration::Invocation Configuration::invocation() const {
   if (needs_file) {
     invocation.flags.push_back("--config=" + file_.path().string());
     for (const std::string& name : file_.variables()) invocation.variables[name] = kRedacted;
+    invocation.variables.erase("HOME");  // Every host passes it on.
     invocation.lacks_secrets = !invocation.variables.empty();
   }
   for (std::size_t index = 0; index < declared_.size(); ++index) {

@@ -17,7 +17,8 @@ int run_policy(const Configuration& configuration, const PolicyOrder& order) {
     return 0;
   }
   if (in_force.file() == nullptr)
-    throw Error(ErrorCode::kInvalidArgument, "There is no policy.", "Name one in ASSAY_POLICY.");
+    throw Error(ErrorCode::kInvalidArgument, "There is no policy.",
+                "Name one in ASSAY_POLICY, or write it under policy in assay.yaml.");
   toolkit::Findings findings;
   policy::check_policy(*in_force.document({}), runtime.services(), findings);
   fmt::print("\n{}\n", findings.verdict());

@@ -7,23 +7,23 @@
 #include "base/config/schema.h"
 #include "base/nearest.h"
 #include "base/text.h"
-#include "base/url.h"
 
 namespace assay::config {
 namespace {
 
+// A shorter value is no secret, and may well be part of another word.
+constexpr std::size_t kLeastSecretBytes = 4;
+
 // `text` with the name of each variable of `node` in place of its value.
-std::string without_values(std::string text, const Node& node, bool only_secrets) {
-  // A shorter value is no secret, and may well be part of another word.
-  constexpr std::size_t kLeastBytes = 4;
+std::string without_values(std::string text, const Node& node) {
   for (const Node* each : node.with_descendants()) {
     for (const Variable& variable : each->variables) {
       const std::string& value = variable.value;
-      if (value.size() < kLeastBytes || (only_secrets && !variable.is_secret())) continue;
+      if (value.size() < kLeastSecretBytes) continue;
       // Each form in which a message may have it.
       const std::string quoted = json::write(json::Value(value));
       for (const std::string& form :
-           {value, to_lower(value), percent_encode(value), abbreviate(value),
+           {value, to_lower(value), variable.written, abbreviate(value),
             quoted.substr(1, quoted.size() - 2), abbreviate(quoted).substr(1)})
         text = replace_all(text, form, "${" + variable.name + "}");
       if (abbreviate(each->text) != each->text)
@@ -41,8 +41,49 @@ Error without_values(const Error& error, const Node& node) {
   const std::size_t kept = at == std::string_view::npos ? 0 : at + file.size();
   return {error.code(),
           std::string(message.substr(0, kept)) +
-              without_values(std::string(message.substr(kept)), node, /*only_secrets=*/false),
-          without_values(error.hint(), node, /*only_secrets=*/false)};
+              without_values(std::string(message.substr(kept)), node),
+          without_values(error.hint(), node)};
+}
+
+std::size_t count_in(std::string_view text, std::string_view part) {
+  std::size_t count = 0;
+  for (auto at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1))
+    ++count;
+  return count;
+}
+
+// A setting's value is in errors, in the log and in doctor's list, less what its type hides.
+void refuse_shown_secrets(const Node& node, const Type& type) {
+  if (!type.show) {
+    node.refuse_secrets();
+    return;
+  }
+  for (const Variable& variable : node.variables) {
+    // Of a whole URL, the type hides the secret part.
+    if (!variable.is_secret() || variable.value.size() < kLeastSecretBytes ||
+        variable.value.find("://") != std::string::npos)
+      continue;
+    std::string shown;
+    try {
+      shown = type.show(node.text);
+    } catch (const Error&) {
+      return;  // resolve() says what is wrong with it.
+    }
+    // Counted, since a password may be the same as the user's name.
+    if (std::max(count_in(shown, variable.value), count_in(shown, variable.written)) >=
+        count_in(node.text, variable.written))
+      throw node.would_show(variable);
+  }
+}
+
+// The part of `section` that `layer` was made from. Null for a layer made from many.
+const Node* node_of(const Layer& layer, const Node& section) {
+  for (const Node* node : section.with_descendants()) {
+    if (node->place() == layer.origin &&
+        node->as_setting(layer.values.begin()->first).values == layer.values)
+      return node;
+  }
+  return nullptr;
 }
 
 std::optional<std::string> look_up(std::span<const Layer> layers, const std::string& name) {
@@ -93,8 +134,10 @@ std::set<std::string> File::variables() const {
 
 std::vector<Layer> File::read_section(const Section& section, Node& node) {
   read_sections_.insert(section.name);
-  if (node.kind == Node::Kind::kNull) return {};
-  if (!section.checks_itself) check(node, section.schema);
+  if (!section.checks_itself) {
+    if (node.kind == Node::Kind::kNull) return {};
+    check(node, section.schema);
+  }
   try {
     std::vector<Layer> layers = section.read(node);
     if (layers.empty()) has_more_than_settings_ = true;
@@ -121,6 +164,7 @@ std::vector<Layer> File::read(const Settings& settings, const Sections& sections
                     fmt::format("{}: {} is set twice.", layer.origin, first->first),
                     fmt::format("The other is at {}.", first->second));
       }
+      if (const Node* value = node_of(layer, node)) values_.emplace(first->first, *value);
       layers.push_back(std::move(layer));
     }
   }
@@ -156,6 +200,8 @@ Resolution File::resolve(const Settings& settings, std::vector<Layer> layers) co
   check_plain_keys(settings);
   std::set<std::string> others = variables();
   for (const Setting& setting : settings) {
+    if (const auto value = values_.find(setting.name); value != values_.end())
+      refuse_shown_secrets(value->second, setting.type);
     others.erase(setting.variable());
     for (const std::string& alias : setting.aliases) others.erase(alias);
   }
@@ -169,9 +215,7 @@ Resolution File::resolve(const Settings& settings, std::vector<Layer> layers) co
   try {
     Resolution resolution = config::resolve(settings, layers);
     for (ResolvedSetting& setting : resolution.settings) {
-      if (!setting.origin.starts_with(own_origin)) continue;
-      setting.origin = path().string();
-      setting.value = without_values(setting.value, root_, /*only_secrets=*/true);
+      if (setting.origin.starts_with(own_origin)) setting.origin = path().string();
     }
     return resolution;
   } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <span>
 
@@ -30,7 +31,7 @@ class File {
   std::vector<Layer> read(const Settings& settings, const Sections& sections);
 
   // As config::resolve(), for layers that include those of read(). A variable that the file names
-  // need not be a setting, whatever it is called.
+  // need not be a setting, whatever it is called. A secret one may be only where it is never shown.
   Resolution resolve(const Settings& settings, std::vector<Layer> layers) const;
 
  private:
@@ -40,6 +41,7 @@ class File {
   Node root_;
   std::vector<std::string> section_names_;
   std::set<std::string> read_sections_;
+  std::map<std::string, Node> values_;  // By the setting that each gives.
   bool has_more_than_settings_ = false;
 };
 

@@ -145,11 +145,13 @@ Layer Node::as_setting(const std::string& name) const {
 void Node::refuse_secrets() const {
   for (const Node* node : with_descendants()) {
     const auto secret = std::ranges::find_if(node->variables, &Variable::is_secret);
-    if (secret == node->variables.end()) continue;
-    throw node->fault(
-        fmt::format("is shown to callers, so it cannot hold the secret {}", secret->name),
-        "If that is no secret, give the variable another name.");
+    if (secret != node->variables.end()) throw node->would_show(*secret);
   }
+}
+
+Error Node::would_show(const Variable& secret) const {
+  return fault(fmt::format("has the secret {} where a reply or the log could show it", secret.name),
+               "If that is no secret, give the variable another name.");
 }
 
 Node Node::read_again(const std::string& content) const {

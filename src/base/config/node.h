@@ -30,8 +30,9 @@ struct Node {
 
   // Gives the setting `name` this value, which must be a scalar or a list of them.
   Layer as_setting(const std::string& name) const;
-  // For a value that callers get to see: throws if a secret variable is part of it.
+  // For a value that may be shown: throws if a secret variable is part of it.
   void refuse_secrets() const;
+  Error would_show(const Variable& secret) const;
 
   // For a key at the top of the file: its value in `content`, which the file holds by now.
   Node read_again(const std::string& content) const;

@@ -21,13 +21,6 @@ std::vector<std::string> words_in(const json::Value& list) {
   return words;
 }
 
-std::vector<std::string> keys_of(const json::Value& object) {
-  std::vector<std::string> keys;
-  if (!object.is_object()) return keys;
-  for (const auto& entry : object.get_object()) keys.emplace_back(entry.key());
-  return keys;
-}
-
 Kind kind_for(const json::Value& schema) {
   const std::string_view type = type_of(schema);
   return type == "object" ? Kind::kMapping : type == "array" ? Kind::kList : Kind::kScalar;
@@ -104,7 +97,7 @@ void check_members(Node& node, const json::Value& schema) {
     if (own.is_null() && others == false) {
       throw child.fault("is not a key",
                         shown_key(child.key) == child.key
-                            ? nearest_hint(child.key, keys_of(properties))
+                            ? nearest_hint(child.key, keys_of(schema.as_object()))
                             : "Write each line as key: value, with a space after the colon.");
     }
     if (child.kind == Kind::kNull && !own.is_null()) continue;
@@ -204,6 +197,14 @@ json::Object fields(const json::Object& properties, const std::vector<std::strin
   return schema;
 }
 
+std::vector<std::string> keys_of(const json::Object& schema) {
+  std::vector<std::string> keys;
+  if (const json::Value* properties = schema.if_contains("properties")) {
+    for (const auto& entry : properties->as_object()) keys.emplace_back(entry.key());
+  }
+  return keys;
+}
+
 json::Object named(const json::Object& item, std::vector<json::Object> short_forms) {
   json::Object properties = item.at("properties").as_object();
   properties["name"] = of_type("string", "Its name.");
@@ -219,6 +220,7 @@ std::vector<Named> named_items(const Node& node) {
   std::map<std::string, int> lines;
   for (const Node& child : node.children) {
     const Node* own = node.kind == Kind::kList ? child.find("name") : nullptr;
+    if (own != nullptr) own->refuse_secrets();
     const std::string name = to_lower(trim(own == nullptr ? child.key : own->text));
     const auto [first, is_new] = lines.emplace(name, child.line);
     if (!is_new) {

@@ -24,6 +24,8 @@ json::Object one_of(const std::vector<std::string>& words, std::string_view desc
 json::Object mapping_of(const json::Object& value, std::string_view description = {});
 // A mapping with no other keys than these.
 json::Object fields(const json::Object& properties, const std::vector<std::string>& required = {});
+// The keys that a schema from fields() takes.
+std::vector<std::string> keys_of(const json::Object& schema);
 
 // Items by name: a mapping, or a list in which each has a `name`. In a mapping, an item may also
 // take one of `short_forms`.

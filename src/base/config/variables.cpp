@@ -49,7 +49,8 @@ Reference consume_reference(std::string_view& text, const ReferenceFault& fault)
 // `value` as it must be written after `before`, and before the text that follows each of `rest`.
 std::string escaped_for_url(const std::string& value, std::string_view before,
                             std::span<const Reference> rest) {
-  before.remove_prefix(std::ranges::find_if_not(before, is_letter) - before.begin());
+  const auto is_of_scheme = [](char c) { return is_letter(c) || is_digit(c) || c == '+'; };
+  before.remove_prefix(std::ranges::find_if_not(before, is_of_scheme) - before.begin());
   if (!consume(before, "://")) return value;
   if (contains(before, '?')) return before.ends_with('=') ? percent_encode(value) : value;
   std::string after;
@@ -63,9 +64,14 @@ std::string escaped_for_url(const std::string& value, std::string_view before,
 }  // namespace
 
 bool Variable::is_secret() const {
+  if (redact_urls(value) != value) return true;
   // A shell keeps folders in these.
   if (is_one_of(name, {"PWD", "OLDPWD"})) return false;
-  return is_secret_name(name) || to_upper(name).ends_with("_PASS") || redact_urls(value) != value;
+  // Such as systemd's CREDENTIALS_DIRECTORY, which only says where secrets are.
+  const std::string last_word = to_upper(name.substr(name.rfind('_') + 1));
+  if (is_one_of(last_word, {"DIR", "DIRECTORY", "FILE", "PATH", "HOST", "PORT", "USER"}))
+    return false;
+  return is_secret_name(name) || last_word == "PASS";
 }
 
 Expansion expand(std::string_view text, const Lookup& lookup, const ReferenceFault& fault) {
@@ -83,9 +89,10 @@ Expansion expand(std::string_view text, const Lookup& lookup, const ReferenceFau
                               start));
     }
     const std::string value = found.value_or("");
-    expansion.variables.push_back({reference.name, value});
-    const std::string text_of_it = value.empty() ? reference.fallback.value_or("") : value;
-    expansion.text += escaped_for_url(text_of_it, expansion.text, rest) + reference.text_after;
+    const std::string written = escaped_for_url(
+        value.empty() ? reference.fallback.value_or("") : value, expansion.text, rest);
+    expansion.variables.push_back({reference.name, value, value.empty() ? "" : written});
+    expansion.text += written + reference.text_after;
   }
   // An empty value is no value, which would lift a limit such as `databases` or `policy`.
   const auto bare = std::ranges::find(

@@ -18,7 +18,8 @@ struct Variable {
   bool is_secret() const;
 
   std::string name;
-  std::string value;  // Empty where it is unset.
+  std::string value;    // Empty where it is unset.
+  std::string written;  // The value as it was put into the text.
 };
 
 struct Expansion {

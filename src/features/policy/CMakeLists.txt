@@ -1,9 +1,12 @@
 assay_library(features/policy
-  USES base/yaml platform/store platform/watched_files query/policy query/sql server/auth
+  USES base/config base/yaml platform/store platform/watched_files query/policy query/sql
+       server/auth
   LINKS yaml-cpp)
 assay_library(features/policy/inspection
   USES features/policy query/policy query/sql/text query/warehouse server/auth toolkit
   OPTIMISE -Os)
 assay_library(features/policy/module
-  USES features/policy features/policy/inspection query/warehouse/policy server/auth toolkit
+  USES base/config features/policy features/policy/inspection query/warehouse/policy server/auth
+       toolkit
+  LINKS yaml-cpp
   OPTIMISE -Os)

@@ -1,7 +1,11 @@
 #include "features/policy/module.h"
 
+#include <yaml-cpp/yaml.h>
+
+#include "base/config/node.h"
 #include "features/policy/inspection/check.h"
 #include "features/policy/inspection/personal_columns.h"
+#include "features/policy/schema.h"
 #include "features/policy/status.h"
 #include "query/warehouse/policy/enforcement.h"
 #include "server/auth/signer.h"
@@ -20,6 +24,36 @@ config::Settings Module::settings() {
            .help = "The claim that holds a caller's groups, for the policy. Dots lead into an "
                    "object.",
            .is_advanced = true}};
+}
+
+config::Sections Module::sections() {
+  const auto read = [this](const config::Node& node) {
+    // Were it taken for no policy, a wrong indent or a file cut short would open every table.
+    if (node.kind == config::Node::Kind::kNull)
+      throw node.fault("has no value", "Indent its keys under it, or take it out.");
+    section_ = std::make_shared<const config::Node>(node);
+    return std::vector<config::Layer>();
+  };
+  return {{.name = "policy",
+           .help = "What is hidden from whom, and what limits they have. Or the path of a file "
+                   "that says so.",
+           .schema = policy_schema(),
+           .read = read,
+           .checks_itself = true,
+           .is_own_data = true}};
+}
+
+void Module::check_settings(const toolkit::Resolved& /*resolved*/) {
+  if (!section_) return;
+  // If one stood over the other, as a setting does, its rules would be dropped unnoticed.
+  if (!file_.path.empty())
+    throw section_->fault("is a second policy, since ASSAY_POLICY names " + file_.path.string(),
+                          "Keep one of them.");
+  file_ = {.path = section_->file, .find_root = [section = section_](const std::string& text) {
+             const config::Node now = section->read_again(text);
+             now.refuse_secrets();
+             return *now.yaml;
+           }};
 }
 
 void Module::wrap_sources(std::vector<warehouse::Source>& sources,

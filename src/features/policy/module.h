@@ -10,6 +10,8 @@ namespace assay::policy {
 class Module final : public toolkit::Module {
  public:
   config::Settings settings() override;
+  config::Sections sections() override;
+  void check_settings(const toolkit::Resolved& resolved) override;
   void wrap_sources(std::vector<warehouse::Source>& sources,
                     const toolkit::Storage& storage) override;
   void open() override;
@@ -23,6 +25,7 @@ class Module final : public toolkit::Module {
 
  private:
   PolicyFile::Options file_;
+  std::shared_ptr<const config::Node> section_;  // Null unless the settings' file has the policy.
   std::string groups_claim_;
   RulesNow further_rules_;
   PolicyInForce* in_force_ = nullptr;

@@ -17,8 +17,8 @@ PolicyFile::PolicyFile(Options options, std::vector<KnownSource> sources)
     LoadPass pass;
     last_ = read(pass);
   } catch (const Error& error) {
-    throw Error(ErrorCode::kInvalidArgument, std::string("ASSAY_POLICY: ") + error.what(),
-                error.hint());
+    const std::string setting = options_.find_root ? "" : "ASSAY_POLICY: ";
+    throw Error(ErrorCode::kInvalidArgument, setting + error.what(), error.hint());
   }
 }
 

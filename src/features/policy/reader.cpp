@@ -4,12 +4,14 @@
 
 #include <set>
 
+#include "base/config/schema.h"
 #include "base/file.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/yaml/reader.h"
 #include "features/policy/conditions.h"
 #include "features/policy/names.h"
+#include "features/policy/schema.h"
 #include "server/auth/accounts.h"
 
 namespace assay::policy {
@@ -24,7 +26,7 @@ class PolicyReader {
       : yaml_(file), file_name_(fs::path(file).filename()), sources_(sources) {}
 
   Document read(const YAML::Node& root) && {
-    Fields fields = filled(root, "a policy", {"groups", "attributes", "claims", "rules", "limits"});
+    Fields fields = filled(root, "a policy", config::keys_of(policy_schema()));
     if (fields.empty()) throw yaml_.fault(root, "the policy is empty", "For none, write rules: []");
     if (fields.contains("groups")) read_groups(fields["groups"]);
     if (fields.contains("rules")) {
@@ -227,8 +229,7 @@ class PolicyReader {
   }
 
   void read_rule(const YAML::Node& node) {
-    Fields fields = filled(
-        node, "a rule", {"name", "to", "source", "table", "function", "columns", "rows", "deny"});
+    Fields fields = filled(node, "a rule", rule_keys_);
     Rule rule = read_head<Rule>(node, fields);
     if (fields.contains("table") == fields.contains("function"))
       throw yaml_.fault(node, "a rule must have either table or function");
@@ -261,9 +262,7 @@ class PolicyReader {
   }
 
   void read_limit(const YAML::Node& node) {
-    Fields fields =
-        filled(node, "a limit",
-               {"name", "to", "source", "max_scan_gb", "daily_scan_gb", "min_group_size"});
+    Fields fields = filled(node, "a limit", limit_keys_);
     auto rule = read_head<LimitRule>(node, fields);
     rule.limits = {.max_scan_gb = positive<double>(fields, "max_scan_gb"),
                    .daily_scan_gb = positive<double>(fields, "daily_scan_gb"),
@@ -276,6 +275,8 @@ class PolicyReader {
   yaml::Reader yaml_;
   std::string file_name_;  // Callers see a rule's place, so it has no folders.
   std::span<const KnownSource> sources_;
+  std::vector<std::string> rule_keys_ = config::keys_of(rule_schema());
+  std::vector<std::string> limit_keys_ = config::keys_of(limit_schema());
   std::set<std::string> rule_names_;
   Document document_;
 };

@@ -6,30 +6,14 @@
 
 #include "base/finally.h"
 #include "base/log.h"
-#include "base/nearest.h"
 #include "base/time.h"
+#include "features/snapshots/cube_checks.h"
 #include "features/snapshots/thinning.h"
 #include "features/snapshots/translation.h"
 #include "query/warehouse/kept_policy.h"
 #include "query/warehouse/private_tables.h"
-#include "query/warehouse/result_table.h"
 
 namespace assay::snapshots {
-namespace {
-
-void check_dimensions(const Definition& definition, const Snapshot& snapshot) {
-  std::vector<std::string> columns;
-  for (const engine::ColumnDescription& column : snapshot.columns) columns.push_back(column.name);
-  for (const std::string& name : definition.dimensions) {
-    if (warehouse::position_of(columns, name)) continue;
-    throw Error(
-        ErrorCode::kInvalidArgument,
-        fmt::format("dimensions lists {}, which is no column of the cube.", abbreviate(name)),
-        "Give dimensions without it. " + nearest_hint(abbreviate(name, 200), columns));
-  }
-}
-
-}  // namespace
 
 Cubes::Cubes(store::Store& store, Definitions& definitions, Snapshots& snapshots,
              warehouse::Warehouse& warehouse, warehouse::Scratch& scratch, Retention retention)
@@ -172,7 +156,9 @@ Cubes::Refreshed Cubes::define(const std::string& name, const Definition& defini
                !Definition::read(latest->body).differs_only_in_dimensions(definition)))
     kept.reset();
   Refreshed made = kept ? Refreshed{*kept} : copy(name, admit(name, definition, context), context);
-  check_dimensions(definition, made.snapshot);
+  std::vector<std::string> columns;
+  for (const auto& column : made.snapshot.columns) columns.push_back(column.name);
+  check_dimensions(definition, columns);
   if (!definitions_.append(Kind::kCube, name, previous, definition.write(), context.caller()->id,
                            source_ids)) {
     throw Error(ErrorCode::kUnavailable, "Someone else changed the cube meanwhile.",
@@ -194,7 +180,7 @@ Cubes::Refreshed Cubes::refresh(std::string_view name, const CallContext& contex
 Snapshot Cubes::refresh_if_behind(const std::string& name, const CallContext& context) {
   const auto job_lock = take_lock(name, context);
   const std::optional<Snapshot> newest = snapshots_.at(name, context.database_role());
-  if (newest && newest->version == definitions_.get(Kind::kCube, name).number) return *newest;
+  if (newest && fits_version_in_service(*newest, definitions_)) return *newest;
   return take_snapshot(name, context).snapshot;
 }
 

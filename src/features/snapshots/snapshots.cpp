@@ -2,6 +2,7 @@
 
 #include "base/json_record.h"
 #include "base/time.h"
+#include "features/snapshots/cube_checks.h"
 #include "features/snapshots/timeline.h"
 
 namespace assay::snapshots {
@@ -105,8 +106,8 @@ std::optional<Snapshot> Snapshots::catch_up(const std::string& cube,
   const Declaration* declaration = definitions_.declared(Kind::kCube, cube);
   if (declaration == nullptr) return std::nullopt;
   std::optional<Snapshot> newest = at(declaration->name, context.database_role());
-  const bool is_behind = newest ? newest->version != definitions_.get(Kind::kCube, cube).number
-                                : context.database_role().empty();
+  const bool is_behind =
+      newest ? !fits_version_in_service(*newest, definitions_) : context.database_role().empty();
   if (is_behind) return copier_(*declaration, context);
   return newest;
 }

@@ -18,6 +18,7 @@ json::Object table_options_schema() {
 }
 
 Layer read_table_options(const Node& tables) {
+  tables.refuse_secrets();
   for (const Node& table : tables.children) {
     // One at a time, for the line of the one that is wrong.
     for (const Node& option : table.children) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include "base/wording.h"
+#include "features/snapshots/cube_checks.h"
 #include "features/sql_metrics/dependents.h"
 #include "query/warehouse/inputs.h"
 
@@ -151,7 +152,10 @@ Editor::Trial Editor::run_trial(Draft& draft, warehouse::QuerySession& session) 
   settle_inputs(draft.definition, session);
   if (draft.kind == snapshots::Kind::kMetric) return try_out_metric(draft, session);
   session.note(warehouse::QueryRequest{draft.definition.sql, draft.definition.source});
-  return {session.run(cubes_.admit(draft.name, draft.definition, session.context()), kSampleRows)};
+  Trial trial{
+      session.run(cubes_.admit(draft.name, draft.definition, session.context()), kSampleRows)};
+  snapshots::check_dimensions(draft.definition, trial.sample.names());
+  return trial;
 }
 
 void Editor::warn_of_dependents(const Draft& draft, warehouse::QuerySession& session,
