@@ -38,6 +38,10 @@ test("after make install, any user runs the demo with no Node.js, and a server n
     "libcmark-gfm-dev",
   ])
     assert.ok(notices.includes(name), name);
+  assert.equal(
+    fs.readFileSync(path.join(prefix, "share/doc/assay/docs/assay.schema.json"), "utf8"),
+    run(["reference", "schema"]).stdout,
+  );
   const { version } = JSON.parse(fs.readFileSync(path.join(REPOSITORY, "server.json"), "utf8"));
   assert.equal(run(["--version"]).stdout, `assay ${version}\n`);
 

@@ -17,12 +17,14 @@ constexpr double kFaultSeconds = 300;
 ScheduleRunner::ScheduleRunner(const toolkit::Services& services, MetricsContext& feature)
     : settings_(services.settings),
       dispatcher_(services.dispatcher),
+      definitions_(feature.definitions),
       attempts_(services.store),
       schedule_(feature.definitions, feature.cubes, attempts_, feature.warehouse),
       workers_(kJobsAtOnce) {}
 
 void ScheduleRunner::start_ready_jobs(const CallContext& context) {
-  if (!has_store(settings_)) return;
+  // Only the configuration file can have jobs before anything is stored.
+  if (definitions_.declarations().empty() && !has_store(settings_)) return;
   const std::vector<Schedule::Job> ready = schedule_.ready();
   const std::scoped_lock lock(mutex_);
   std::erase_if(backoffs_, [&](const auto& each) {

@@ -31,6 +31,7 @@ class ScheduleRunner {
 
   const toolkit::Settings& settings_;
   const mcp::Dispatcher& dispatcher_;
+  const snapshots::Definitions& definitions_;
   snapshots::Attempts attempts_;
   Schedule schedule_;
   std::mutex mutex_;
