@@ -4,6 +4,7 @@
 
 #include "base/calendar/instant.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "base/time.h"
 #include "features/snapshots/timeline.h"
 #include "features/sql_metrics/schedule.h"
@@ -164,6 +165,34 @@ std::optional<Observation> Observations::latest(const Series& series,
   std::optional<Observation> past = last(series, now, context);
   std::optional<Observation> ahead = first("data_time > $4 ORDER BY id DESC", series, now, context);
   return ahead && (!past || ahead->id > past->id) ? ahead : past;
+}
+
+std::vector<std::string> Observations::withheld(std::span<const Series> all,
+                                                const warehouse::Warehouse& warehouse,
+                                                const CallContext& context) const {
+  constexpr std::size_t kMaxBytes = 300;
+  std::vector<std::string> names;
+  std::string reason;
+  for (const Series& series : all) {
+    const auto newest = store_.run(
+        fmt::format("SELECT body FROM observations WHERE metric = $1 AND database_role = $2 AND "
+                    "variant = $3 AND {} ORDER BY data_time DESC, id DESC LIMIT 1",
+                    definitions_.source_ids().own_rows()),
+        {key_of(series.metric), context.database_role(), series.variant});
+    if (newest.empty() || contains(names, series.metric)) continue;
+    const auto facts = json::Record::parse(newest.front().text(0));
+    warehouse::Origins origins;
+    for (const char* key : {"result_id", "check_result_id"})
+      warehouse::add_origins(origins, warehouse.receipts().origins(facts.text(key)));
+    const auto objection =
+        warehouse::policy_objection(warehouse, warehouse::without_maker(origins), context);
+    if (!objection) continue;
+    if (names.empty()) reason = *objection;
+    names.push_back(series.metric);
+  }
+  if (names.empty()) return {};
+  return {fmt::format("The recorded values of {} are withheld under the policy. {}",
+                      abbreviate(join(names, ", "), kMaxBytes), abbreviate(reason, kMaxBytes))};
 }
 
 }  // namespace assay::sql_metrics

@@ -41,6 +41,11 @@ class Observations {
                                   const CallContext& context) const;
   // As last(), for now. An observation from a clock that was ahead counts only until the next.
   std::optional<Observation> latest(const Series& series, const CallContext& context) const;
+  // A warning that names those of `all` whose newest observation the policy keeps from the caller,
+  // or none. Without it, a reply would say that nothing was observed, or that nothing breaches.
+  std::vector<std::string> withheld(std::span<const Series> all,
+                                    const warehouse::Warehouse& warehouse,
+                                    const CallContext& context) const;
 
  private:
   std::string source_ids_of(const warehouse::Receipt& receipt) const;

@@ -32,14 +32,19 @@ json::Object history(MetricsContext& feature, const HistoryArguments& given, Cal
   for (const Observation& observation :
        feature.observations.history(name, given.limit, call.context))
     entries.push_back(observation_entry(observation));
-  return toolkit::with_list({{"metric", name}}, "observations", entries, feature.warehouse, {},
-                            &given.page_token);
+  const Observations::Series defaults{name};
+  return toolkit::with_list(
+      {{"metric", name}}, "observations", entries, feature.warehouse,
+      feature.observations.withheld({&defaults, 1}, feature.warehouse, call.context),
+      &given.page_token);
 }
 
 json::Object breaching(MetricsContext& feature, const toolkit::PageArguments& given, Call& call) {
   json::Array entries;
-  std::vector<std::string> warnings;
-  for (const Observations::Series& series : feature.observations.series(call.context)) {
+  const std::vector<Observations::Series> all = feature.observations.series(call.context);
+  std::vector<std::string> warnings =
+      feature.observations.withheld(all, feature.warehouse, call.context);
+  for (const Observations::Series& series : all) {
     const auto latest = feature.observations.latest(series, call.context);
     // Nothing may ever observe other params again, so a new version ends their series.
     if (latest && !series.variant.empty() &&
@@ -138,13 +143,17 @@ json::Object scoreboard(MetricsContext& feature, const ScoreboardArguments& give
 
   std::map<std::string, snapshots::Category> categories =
       feature.definitions.categories(snapshots::Kind::kMetric);
+  std::vector<Observations::Series> chosen = feature.observations.series(call.context);
+  std::erase_if(chosen, [&](const Observations::Series& series) {
+    return !snapshots::is_in(categories[series.metric], given.category);
+  });
+  reply["warnings"] =
+      json::strings(feature.observations.withheld(chosen, feature.warehouse, call.context));
   std::map<std::pair<std::string, std::string>, json::Value> groups;
   toolkit::ReplyBudget budget(feature.warehouse.limits().reply_bytes * 7 / 8, reply);
-  for (const Observations::Series& series : feature.observations.series(call.context)) {
+  for (const Observations::Series& series : chosen) {
     const snapshots::Category& category = categories[series.metric];
-    auto row = snapshots::is_in(category, given.category)
-                   ? score_row(feature, series, starts, end, call.context)
-                   : std::nullopt;
+    auto row = score_row(feature, series, starts, end, call.context);
     if (!row) continue;
     const snapshots::Definition definition = snapshots::Definition::read(
         feature.definitions.find(snapshots::Kind::kMetric, series.metric)
@@ -156,8 +165,8 @@ json::Object scoreboard(MetricsContext& feature, const ScoreboardArguments& give
         groups.try_emplace({category.category, category.subcategory}, json::Array()).first->second;
     if (budget.add(rows, std::move(*row))) continue;
     reply["truncated"] = true;
-    reply["warnings"] =
-        json::Array(1, "Not every metric fits this reply. Give a category, or fewer periods.");
+    reply["warnings"].as_array().emplace_back(
+        "Not every metric fits this reply. Give a category, or fewer periods.");
     break;
   }
   for (auto& [names, rows] : groups) {
@@ -166,7 +175,7 @@ json::Object scoreboard(MetricsContext& feature, const ScoreboardArguments& give
     group["metrics"] = std::move(rows);
     reply["groups"].as_array().push_back(std::move(group));
   }
-  if (groups.empty())
+  if (groups.empty() && reply["warnings"].as_array().empty())
     reply["warnings"] =
         json::Array(1, "No observation falls in these periods. materialize_metric records one.");
   return reply;
