@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include "features/sql_metrics/arithmetic.h"
+#include "query/warehouse/grouping.h"
 
 namespace assay::alerts {
 namespace {
@@ -53,6 +54,7 @@ void add(EntityResults& results, const Condition& condition, const std::string& 
 }
 
 void check_whole(const warehouse::ResultTable& rows) {
+  warehouse::require_every_group(rows.receipt(), "to count them as passing");
   if (!rows.receipt().truncated) return;
   throw Error(ErrorCode::kTooLarge,
               fmt::format("The condition gives more than {} rows, or cells too long to keep.",

@@ -3,6 +3,7 @@
 #include "base/time.h"
 #include "features/sql_tools/tools.h"
 #include "query/warehouse/copies/exports.h"
+#include "query/warehouse/grouping.h"
 #include "query/warehouse/names.h"
 #include "toolkit/paging.h"
 #include "toolkit/queries.h"
@@ -34,10 +35,12 @@ json::Object export_query(const warehouse::Warehouse& warehouse, warehouse::Expo
     throw Error(ErrorCode::kInvalidArgument, "format must be csv, parquet or xlsx.",
                 "Parquet keeps types; xlsx is for a spreadsheet.");
   warehouse::check_label("name", arguments.name);
+  warehouse::QueryRequest request = toolkit::request_of(arguments);
+  request.grouping = warehouse::Grouping::exported();
 
   warehouse::Jobs::Work work =
       [&warehouse, &exports, format, name = arguments.name, caller = call.caller, link = call.link,
-       query = toolkit::admit(warehouse, toolkit::request_of(arguments), call).under({})](
+       query = toolkit::admit(warehouse, std::move(request), call).under({})](
           const CallContext& context) {
         using enum warehouse::Export::Format;
         const Stopwatch stopwatch;

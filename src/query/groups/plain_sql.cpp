@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/text.h"
 #include "query/groups/size_test.h"
 #include "query/sql/text/edits.h"
 
@@ -91,6 +92,17 @@ bool is_in_select_list(const sql::SqlText& text, std::size_t position) {
     if (clause_at(text, at)) break;
   }
   return false;
+}
+
+// Whether a HAVING is just count(*) >= n or count(*) > n, and lets no group of too few rows pass.
+bool asks_for_large_groups(const sql::SqlText& text, Range having, Limit limit) {
+  if (having.empty()) return false;
+  std::string condition;
+  for (std::size_t at = having.first; at + 1 < having.end; ++at)
+    condition += to_lower(text.at(at).text);
+  const auto least = parse_number<std::int64_t>(text.at(having.end - 1).text);
+  if (is_one_of(condition, {"count(*)>", "count()>"})) return least >= limit.size - 1;
+  return is_one_of(condition, {"count(*)>=", "count()>="}) && least >= limit.size;
 }
 
 class Rewriter {
@@ -199,7 +211,8 @@ class Rewriter {
   // them. So none of them tells how a small group compares with the others.
   void limit(const Block& block, std::size_t after_table) {
     const std::string test = test_for(block, after_table);
-    if (const Range having = block.clauses[Block::kHaving]; having.empty()) {
+    const Range having = block.clauses[Block::kHaving];
+    if (having.empty()) {
       append(block.head_end() - 1, " HAVING " + test);
     } else {
       append(having.first - 1, " " + test + " AND (");
@@ -207,9 +220,13 @@ class Rewriter {
     }
     Range head{block.whole.first + 1, block.head_end()};
     if (text_.at(head.first).is("distinct") && !text_.at(head.first + 1).is("on")) ++head.first;
+    std::string is_withheld = "NOT (" + test + ")";
+    // A group that the statement itself leaves out for its size is not missing from the answer.
+    if (asks_for_large_groups(text_, having, limit_))
+      is_withheld = fmt::format("{} AND {}", text_of(text_, having), is_withheld);
     statements_.counts.push_back(
-        fmt::format("SELECT count(*) FROM ({}SELECT {} HAVING NOT ({})) AS small_groups",
-                    with_clause_of(block), text_of(text_, head), test));
+        fmt::format("SELECT count(*) FROM ({}SELECT {} HAVING {}) AS small_groups",
+                    with_clause_of(block), text_of(text_, head), is_withheld));
     Range read = block.clauses[Block::kFrom];
     if (limit_.is_vetted) read.end = std::max(read.end, block.clauses[Block::kWhere].end);
     remainder_.replace(text_of(text_, read), "(SELECT 1) AS limited");

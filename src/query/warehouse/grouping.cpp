@@ -122,6 +122,10 @@ std::shared_ptr<const Grouping> Grouping::written_by(
   return std::make_shared<const Grouping>(Grouping{{.is_vetted = true}, std::move(write)});
 }
 
+std::shared_ptr<const Grouping> Grouping::exported() {
+  return std::make_shared<const Grouping>(Grouping{.is_exported = true});
+}
+
 std::optional<Admitted> limit_groups(const Warehouse& warehouse, const QueryRequest& request,
                                      const Admitted& query, const CallContext& context,
                                      const std::function<Admitted(QueryRequest)>& admit) {
@@ -150,7 +154,9 @@ std::optional<Admitted> limit_groups(const Warehouse& warehouse, const QueryRequ
   const groups::Statements statements =
       given.write ? given.write(limit) : limit_sql(reader, request, database, free, limit, timed);
 
-  Grouping grouping{.limit = limit, .needs_every_group = statements.needs_every_group};
+  Grouping grouping{.limit = limit,
+                    .is_exported = given.is_exported,
+                    .needs_every_group = statements.needs_every_group};
   const auto admit_as = [&](const std::string& sql, Grouping own) {
     QueryRequest changed = request;
     const bool skips_final = trim(request.sql).starts_with(kNoFinalMark);
@@ -189,16 +195,24 @@ void hide_failure(const Warehouse& warehouse, const Admitted& query, const Error
               "several currencies.");
 }
 
-void tell_of_small_groups(const Admitted& query, engine::RowSink& sink) {
+void tell_of_small_groups(const Admitted& query, engine::RowSink& sink, bool is_reply) {
   const std::int64_t count = has_group_limit(query) ? count_small_groups(query) : 0;
   if (count == 0) return;
   const Grouping& grouping = *query.request().grouping;
   const std::string groups = count == 1 ? "1 group" : fmt::format("{} groups", count);
+  const auto refusal = [&](const std::string& reason) {
+    return grouping.limit.refusal(
+        reason, fmt::format("Use wider groups or filters, or ask for the groups themselves. In "
+                            "SQL, HAVING count(*) >= {} leaves the small ones out on purpose.",
+                            grouping.limit.size));
+  };
   if (grouping.needs_every_group) {
-    throw grouping.limit.refusal(
-        fmt::format("this query computes further from {} of fewer, so its answer is withheld",
-                    groups),
-        "Use wider groups or filters, or ask for the groups themselves.");
+    throw refusal(fmt::format(
+        "this query computes further from {} of fewer, so its answer is withheld", groups));
+  }
+  if (!is_reply && !grouping.is_exported) {
+    throw refusal(fmt::format(
+        "a copy of these rows would lack {} of fewer, so its totals would be wrong", groups));
   }
   sink.warn(fmt::format("{}{} of fewer than {} rows. Totals of this result leave {} out.",
                         kWithheldMark, groups, grouping.limit.size, count == 1 ? "it" : "them"));
@@ -208,6 +222,15 @@ bool withholds_groups(const Receipt& receipt) {
   return std::ranges::any_of(receipt.warnings, [](const std::string& warning) {
     return warning.find(kWithheldMark) != std::string::npos;
   });
+}
+
+void require_every_group(const Receipt& receipt, std::string_view what) {
+  if (!withholds_groups(receipt)) return;
+  throw Error(ErrorCode::kNotAllowed,
+              fmt::format("The result's small groups are withheld (min_group_size), so {} would be "
+                          "wrong.",
+                          what),
+              "Run its query with wider groups or filters.");
 }
 
 void note_group_sizes(const Warehouse& warehouse, Origins& origins, const CallContext& context) {

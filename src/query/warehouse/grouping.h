@@ -17,9 +17,12 @@ struct Grouping {
   // For any other SQL that assay wrote. `write` may throw NOT_ALLOWED.
   static std::shared_ptr<const Grouping> written_by(
       std::function<groups::Statements(groups::Limit)> write);
+  // For a caller's SQL whose rows go to a file, from which assay computes nothing.
+  static std::shared_ptr<const Grouping> exported();
 
   groups::Limit limit;  // Only the warehouse sets its size.
   std::function<groups::Statements(groups::Limit)> write;
+  bool is_exported = false;
 
   // Of an admitted query: its Statements::counts.
   std::vector<Admitted> counts;
@@ -39,10 +42,13 @@ void check_plan_is_shown(const Admitted& query);
 // Throws in place of `error`, with which a query under that limit failed, if that may quote a row.
 void hide_failure(const Warehouse& warehouse, const Admitted& query, const Error& error);
 // Counts a query's small groups, and warns `sink` of them. It must be the first warning, since
-// later ones may not fit a reply.
-void tell_of_small_groups(const Admitted& query, engine::RowSink& sink);
+// later ones may not fit a reply. Only a reply or an export may lack groups. For any other use,
+// such as a copy, this throws NOT_ALLOWED, since a total of the rest would pass for the whole.
+void tell_of_small_groups(const Admitted& query, engine::RowSink& sink, bool is_reply);
 // Whether a result lacks groups. A reply that has it must then hold no total of the same rows.
 bool withholds_groups(const Receipt& receipt);
+// Throws NOT_ALLOWED for such a result. `what` is what would be wrong, such as "a pie's shares".
+void require_every_group(const Receipt& receipt, std::string_view what);
 inline constexpr std::string_view kTotalsWithheld =
     "Totals are withheld too, since a small group could be worked out from them.";
 

@@ -13,6 +13,7 @@
 #include "query/sql/text/edits.h"
 #include "query/sql/text/sql_text.h"
 #include "query/warehouse/computed.h"
+#include "query/warehouse/grouping.h"
 
 namespace assay::warehouse {
 namespace {
@@ -95,6 +96,7 @@ json::Object recall_input(const Warehouse& warehouse, const std::string& id, Inp
           .emplace(warehouse.recall(id, context.caller() == nullptr ? nobody : *context.caller(),
                                     context))
           .receipt;
+  require_every_group(receipt, "totals of it");
   std::vector<std::string> names;
   if (receipt.has_model_names) names = engine::distinct_names(receipt.columns);
   // No statement gives the rows that assay computed, or read from a chain.

@@ -375,7 +375,7 @@ Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
 
 void Warehouse::stream(const Admitted& query, engine::RowSink& sink, std::size_t max_cell_bytes) {
   const guard::Admission& admission = query.admission_;
-  tell_of_small_groups(query, sink);
+  tell_of_small_groups(query, sink, /*is_reply=*/false);
   for (const std::string& warning : admission.warnings) sink.warn(warning);
   run(query, sql_to_run(admission), admission.kind == StatementKind::kSelect, max_cell_bytes, sink);
 }
@@ -419,7 +419,7 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
        .reply_bytes = limits_.reply_bytes - wrapping_bytes,
        .stored_bytes = std::max(kMaxStoredBytes, limits_.reply_bytes)});
   try {
-    if (statement.is_select) tell_of_small_groups(query, collector);
+    if (statement.is_select) tell_of_small_groups(query, collector, /*is_reply=*/true);
     for (const std::string& warning : query.admission_.warnings) collector.warn(warning);
     run(query, std::move(statement.to_run), statement.is_select, limits_.reply_bytes, collector);
   } catch (const Error&) {

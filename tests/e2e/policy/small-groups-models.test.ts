@@ -17,6 +17,8 @@ import { type Environment, Sandbox } from "../support/sandbox.ts";
 import { serveTeam } from "./support.ts";
 
 const POLICY = { limits: [{ to: ["analyst"], min_group_size: 5 }] };
+/** The saved query top_customers, without its limit of 3. */
+const EVERY_CUSTOMER = { metrics: ["order_total"], dimensions: ["customer", "customer__tier"] };
 const servers = await enginesWith(SHOP_DATA, "shop");
 const ENGINES: [string, Environment][] = [
   ["files", { ASSAY_MAX_RESPONSE_BYTES: "4000000" }],
@@ -61,8 +63,11 @@ for (const [index, [engine, env]] of ENGINES.entries()) {
             : metricArguments({ ...given, limit: undefined });
         const reply = await callers.ana.attempt(tool, args);
         if (reply.error) return assert.match(reply.error.message, /share rows|does not aggregate/);
-        const whole = (await admin.call(tool, args)).rows.map(keyOf);
+        const isTop = given.saved_query === "top_customers";
+        const whole = (await admin.call(tool, isTop ? EVERY_CUSTOMER : args)).rows.map(keyOf);
         for (const row of reply.rows) assert.ok(whole.includes(keyOf(row)), keyOf(row));
+        if (isTop)
+          return assert.equal(reply.rows.length, Math.min(3, whole.length - withheld(reply)));
         // Groups are counted before a filter on their figures.
         const all = reply.rows.length + withheld(reply);
         assert.ok(

@@ -65,7 +65,24 @@ const ANSWERS: [sql: string, rows: unknown[][], withheld: number][] = [
     [["ops", pay("ops")]],
     1,
   ],
-  [`${BY_TEAM} GROUP BY team HAVING count(*) > 100`, [], 1],
+  [`${BY_TEAM} GROUP BY team HAVING max(id) < 0`, [], 1],
+  // The count would tell a small group's size if it heeded a HAVING that some small group passes.
+  [
+    `${BY_TEAM} WHERE team IN ('ops', 'legal') GROUP BY team HAVING count(*) >= 4`,
+    [["ops", pay("ops")]],
+    1,
+  ],
+  [
+    `${BY_TEAM} WHERE team IN ('ops', 'legal') GROUP BY team HAVING count(*) > 4`,
+    [["ops", pay("ops")]],
+    0,
+  ],
+  ["SELECT team, sum(bonus) FROM staff WHERE team = 'ops' GROUP BY 1 HAVING count(*) >= 5", [], 1],
+  [
+    `SELECT sum(salary) FROM (${BY_TEAM} GROUP BY team HAVING COUNT(*) >= 5) AS teams`,
+    [[pay() - pay("legal")]],
+    0,
+  ],
   [
     `${BY_TEAM} WHERE site = 'lyon' AND team IS NOT NULL GROUP BY team`,
     [["sales", pay("sales", "lyon")]],
@@ -174,9 +191,13 @@ for (const [engine, env] of ENGINES) {
     assert.deepEqual(await admin.rows("SELECT salary FROM staff WHERE id = 21"), [[Number(LONE)]]);
 
     // An engine quotes what it cannot convert, in an error or a warning.
-    const cast = { sql: "SELECT count(*) FROM staff WHERE CAST(email AS integer) IS NULL" };
-    assert.match(JSON.stringify(await admin.attempt("execute_query", cast)), /@example/);
-    assert.doesNotMatch(JSON.stringify(await ana.attempt("execute_query", cast)), /@example/);
+    const casts = ["CAST(email AS integer)"];
+    if (engine !== "PostgreSQL") casts.push("toInt32OrZero(email)");
+    for (const cast of casts) {
+      const args = { sql: `SELECT count(*) FROM staff WHERE ${cast} >= 0` };
+      assert.match(JSON.stringify(await admin.attempt("execute_query", args)), /@example/, cast);
+      assert.doesNotMatch(JSON.stringify(await ana.attempt("execute_query", args)), /@example/);
+    }
     const loose = await ana.failure("execute_query", { sql: "SELECT email, count(*) FROM staff" });
     assert.match(loose.message, /GROUP BY/);
 
@@ -291,19 +312,26 @@ test("exports, copies, charts, dashboards, custom tools and the Metric Lab get o
     large.map(String),
   );
   assert.equal(withheld(exported), 1);
-  const { table } = await ana.call("create_scratch_table", { name: "teams", sql });
-  assert.deepEqual(await ana.rows(`SELECT * FROM ${table} ORDER BY 1`), large);
-  const joined = await ana.query("SELECT * FROM teams ORDER BY 1", { using: { teams: { sql } } });
-  assert.deepEqual(joined.rows, large);
+  const copiesOf = (part: string) =>
+    [
+      ["create_scratch_table", { name: "teams", sql: part }],
+      ["create_simulation_sandbox", { sandbox_id: "teams", table_name: "t", source_query: part }],
+      ["execute_query", { sql: "SELECT sum(salary) FROM t", using: { t: { sql: part } } }],
+    ] as const;
   const raw = "SELECT * FROM staff";
   for (const [tool, args] of [
+    ...copiesOf(raw),
     ["export_query", { sql: raw }],
-    ["create_scratch_table", { name: "raw", sql: raw }],
-    ["create_simulation_sandbox", { sandbox_id: "raw", source_query: raw }],
-    ["execute_query", { sql: "SELECT count(*) FROM raw", using: { raw: { sql: raw } } }],
     ["get_sample_data", { table: "staff" }],
   ] as const)
-    assert.match((await ana.failure(tool, args)).message, /min_group_size/, tool);
+    assert.match((await ana.failure(tool, args)).message, /does not aggregate/, tool);
+
+  // A total of a copy without legal would pass for the whole, even to an admin.
+  for (const [tool, args] of copiesOf(sql))
+    assert.match((await ana.failure(tool, args)).message, /would lack 1 group/, tool);
+  for (const [tool, args] of copiesOf(sql.replace("ORDER", "HAVING count(*) >= 5 ORDER")))
+    assert.equal(withheld(await ana.call(tool, args)), 0, tool);
+  assert.deepEqual(await ana.rows("SELECT * FROM scratch.teams ORDER BY 1"), large);
 
   const { result_id } = await ana.query(sql);
   const chart = { result_id, x_field: "team", y_field: "salary" };
@@ -311,10 +339,13 @@ test("exports, copies, charts, dashboards, custom tools and the Metric Lab get o
     JSON.stringify(await ana.call("generate_chart", { ...chart, chart_type: "bar" })),
     /are not drawn/,
   );
-  assert.match(
-    (await ana.failure("generate_chart", { ...chart, chart_type: "pie" })).message,
-    /withheld/,
-  );
+  for (const [tool, args] of [
+    ["generate_chart", { ...chart, chart_type: "pie" }],
+    ["generate_chart", { ...chart, chart_type: "waterfall" }],
+    ["execute_query", { sql: "SELECT sum(salary) FROM t", using: { t: { result_id } } }],
+    ["generate_report", { title: "Pay", content_markdown: `{{calc:${result_id} sum(salary)}}` }],
+  ] as const)
+    assert.match((await ana.failure(tool, args)).message, /small groups are withheld/, tool);
 
   const { slug } = await admin.call("publish_dashboard", {
     name: "Pay",
@@ -342,9 +373,9 @@ test("exports, copies, charts, dashboards, custom tools and the Metric Lab get o
 
 test("what was kept without the limit, or under a lower one, is not shown", async (t) => {
   const { ana, vic, admin, setPolicy } = await open(t);
-  const sql = `${BY_TEAM} GROUP BY team`;
+  const sql = `${BY_TEAM} GROUP BY team HAVING count(*) >= 6`;
   const results: string[] = [];
-  for (const policy of [{}, limitOf(2), limitOf(5), limitOf(6)]) {
+  for (const policy of [{ rules: [] }, limitOf(2), limitOf(5), limitOf(6)]) {
     setPolicy(policy);
     results.push((await ana.query(sql)).result_id);
     await ana.call("create_scratch_table", { name: `copy${results.length}`, sql });
@@ -360,16 +391,42 @@ test("what was kept without the limit, or under a lower one, is not shown", asyn
 
   await admin.call("edit_metric", {
     name: "legal",
-    sql: "SELECT sum(salary) FROM staff WHERE team = 'legal'",
+    sql: "SELECT sum(salary) AS value FROM staff WHERE team = 'legal'",
+    check_sql: "SELECT value < 0 AS ok FROM metric",
   });
   await admin.call("materialize_metric", { name: "legal" });
   for (const [tool, args] of [
     ["metric_history", { name: "legal" }],
     ["scoreboard", {}],
+    ["breaching_kpis", {}],
   ] as const) {
-    assert.match(JSON.stringify(await admin.call(tool, args)), new RegExp(LONE));
-    assert.doesNotMatch(JSON.stringify(await vic.call(tool, args)), new RegExp(LONE));
+    const [whole, limited] = [await admin.call(tool, args), await vic.call(tool, args)];
+    assert.match(JSON.stringify(whole), new RegExp(LONE));
+    assert.deepEqual(whole.warnings, []);
+    assert.doesNotMatch(JSON.stringify(limited), new RegExp(LONE));
+    assert.match(limited.warnings.join(), /^The recorded values of legal are withheld/, tool);
   }
+});
+
+test("under a limit for everyone, no cube or alert passes over a small group", async (t) => {
+  const alerts = new Sandbox(t, {
+    "alerts.yaml": `alerts:
+  - {name: high, sql: "SELECT site || team AS entity_key, max(salary) AS score FROM staff WHERE team IS NOT NULL GROUP BY 1", threshold: 100000}`,
+  });
+  const { admin, setPolicy } = await open(t, {
+    ASSAY_ALERTS: path.join(alerts.data, "alerts.yaml"),
+    ASSAY_SCHEDULE_SECONDS: "0",
+  });
+  setPolicy({ limits: [{ to: ["*"], min_group_size: 5 }] });
+  const cubeBy = (column: string) => ({
+    name: "pay",
+    sql: `SELECT ${column}, sum(salary) AS salary FROM staff GROUP BY 1`,
+  });
+  assert.match((await admin.failure("edit_cube", cubeBy("team"))).message, /would lack 1 group/);
+  await admin.call("edit_cube", cubeBy("site"));
+  assert.deepEqual(await admin.rows("SELECT sum(salary) FROM cubes.pay"), [[pay()]]);
+  const swept = await admin.attempt("run_alert_sweep");
+  assert.match(JSON.stringify(swept), /small groups are withheld/);
 });
 
 // If a reply is the same whatever the withheld cells hold, nothing of them can be worked out from it.
@@ -414,7 +471,7 @@ test("a pivot does not depend on what its withheld cells hold", async (t) => {
       });
       const stored: number[][][] = [];
       for (const result_id of Object.values(reply.result_ids).filter(Boolean))
-        stored.push((await vic.call("get_result", { result_id, max_rows: 1000 })).rows);
+        stored.push((await vic.pages("get_result", { result_id })).flatMap((page) => page.rows));
       const text = JSON.stringify([{ ...reply, warnings: withheld(reply) }, stored]);
       return { reply, cells: stored[0], text: text.replaceAll(field, "").replace(/r_\w{16}/g, "") };
     };

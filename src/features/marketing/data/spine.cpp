@@ -10,6 +10,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "query/warehouse/grouping.h"
 
 namespace assay::marketing {
 namespace {
@@ -118,6 +119,7 @@ Spine make_spine(const warehouse::ResultTable& rows, const MixColumns& columns) 
         "Add up the small ones.");
   if (rows.receipt().truncated)
     throw unfit("The result is cut short, and a model needs all of it.", "Give one row a week.");
+  warehouse::require_every_group(rows.receipt(), "a model of it");
   Reader reader(rows, columns.week);
   Spine spine{.first_day = reader.first_day()};
   std::set<std::size_t> unknown;

@@ -46,6 +46,7 @@ json::Value size_at(const Chart& chart, const ResultTable& table, std::size_t ro
 }
 
 Drawing draw_shares(const Chart& chart, const ResultTable& table) {
+  warehouse::require_every_group(table.receipt(), "the shares of a " + chart.type);
   const std::size_t name = x_column(chart, table);
   const std::size_t value =
       name == 0 && table.width() > 1 && table.kind(1) == ResultTable::Kind::kNumber

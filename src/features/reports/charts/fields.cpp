@@ -137,13 +137,7 @@ std::vector<std::size_t> target_columns(const Chart& chart, const ResultTable& t
 }
 
 void require_whole(const ResultTable& table, std::string_view what) {
-  if (warehouse::withholds_groups(table.receipt())) {
-    throw Error(
-        ErrorCode::kInvalidArgument,
-        fmt::format("The result's small groups are withheld, so the totals of {} would be wrong.",
-                    what),
-        "Use wider groups, or a chart that adds nothing up, such as bar.");
-  }
+  warehouse::require_every_group(table.receipt(), fmt::format("the totals of {}", what));
   if (!table.receipt().truncated) return;
   throw Error(
       ErrorCode::kInvalidArgument,
