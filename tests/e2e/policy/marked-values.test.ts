@@ -47,6 +47,7 @@ const FAILING = "SELECT CAST(concat(email, name) AS integer) FROM people WHERE i
 // These would replace what the others are to find, so they come after them.
 const CHANGES_THINGS =
   /^(edit|refresh|update|set|materialize|run_alert|accept|create|rename|share)/;
+const LINK = /\/(exports|reports)\/[^"\\\s?]+\?[^"\\\s)]+/g;
 const TAKES_LONG = /capture_live_app|render_pdf|thumbnail|export_report/;
 
 const hidingColumns = (to: string[]) => [
@@ -54,7 +55,10 @@ const hidingColumns = (to: string[]) => [
   { to, table: "payroll", deny: true },
 ];
 const hidingRows = (to: string[]) => [{ to, table: "people", rows: "region = 'EMEA'" }];
-const RULES = [...hidingColumns(["token:ana", "viewer"]), ...hidingRows(["token:eve"])];
+const POLICY = {
+  rules: [...hidingColumns(["token:ana", "viewer"]), ...hidingRows(["token:eve"])],
+  limits: [{ to: ["token:gus"], min_group_size: 5 }],
+};
 
 const node = await startAnvil();
 after(() => node.close());
@@ -156,7 +160,7 @@ async function keepEverything(admin: Conversation) {
   });
 }
 
-/** The calls of `tools` whose replies hold a marked value. */
+/** The calls of `tools` whose replies, or the reports and exports that they link to, hold a marked value. */
 async function sightings(
   server: HttpServer,
   token: string,
@@ -169,10 +173,12 @@ async function sightings(
   for (const tool of tools) {
     const candidates = realArguments(tool.inputSchema, real);
     for (const args of TAKES_LONG.test(tool.name) ? candidates.slice(0, 1) : candidates) {
-      const { text } = await call(tool, args);
+      const { text, whole } = await call(tool, args);
       const place = `${tool.name} ${JSON.stringify(args)}`;
       assert.doesNotMatch(text, /"INTERNAL"/, place);
-      if (marked.test(text.replaceAll(",", ""))) found.push(place);
+      let seen = whole;
+      for (const link of new Set(text.match(LINK))) seen += (await server.fetch(link)).body;
+      if (marked.test(seen.replaceAll(",", ""))) found.push(place);
     }
   }
   return found;
@@ -181,18 +187,20 @@ async function sightings(
 async function search(t: TestContext, source: Environment, otherProfiles: string[] = []) {
   const box = new Sandbox(t, source.ASSAY_URL ? {} : FILES);
   box.write({ "model/staff.yml": MODEL, "alerts.yaml": ALERTS }, box.work);
+  const policyFile = writePolicy(box, { rules: [] }).ASSAY_POLICY;
   const envOf = (profile: string) => ({
     ...everyFeature(box, profile, node.url, source.ASSAY_URL ?? ""),
     ...source,
-    ...writePolicy(box, { rules: RULES }),
+    ASSAY_POLICY: policyFile,
     ASSAY_MODELS: "model",
     ASSAY_ALERTS: "alerts.yaml",
   });
   const env = envOf("assay");
-  const [admin, ana, eve, vic] = Object.entries({
+  const [admin, ana, eve, gus, vic] = Object.entries({
     admin: "admin",
     ana: "analyst",
     eve: "analyst",
+    gus: "analyst",
     vic: "viewer",
   }).map(([name, role]) => addToken(box, name, ["--role", role], env));
   const server = await HttpServer.start(box, env);
@@ -202,18 +210,33 @@ async function search(t: TestContext, source: Environment, otherProfiles: string
   const reading = lasting.filter(({ name }) => !CHANGES_THINGS.test(name));
   const inOrder = [...new Set([...reading, ...lasting])];
 
-  // The same search finds them for a caller from whom nothing is hidden.
-  const roads = `alert_events alert_state alert_sweep_runs cube_pivot describe_cube describe_table
-    execute_query get_dashboard get_dimension_values get_query_results get_report_archive_entry
-    get_result list_report_archive list_reports live_app_logs metric metric_history query_metrics
-    query_sandbox read_page search_activity`.split(/\s+/);
-  const checked = reading.filter(({ name }) => roads.includes(name));
-  const seen = await sightings(server, admin, checked, real, ANYWHERE);
-  assert.deepEqual([...new Set(seen.map((place) => place.split(" ")[0]))].sort(), roads);
+  // Without a policy, the same search finds them on each of these roads.
+  const assertFinds = async (token: string, marked: RegExp, names: string) => {
+    const roads = names.split(/\s+/);
+    const checked = reading.filter(({ name }) => roads.includes(name));
+    const seen = await sightings(server, token, checked, real, marked);
+    assert.deepEqual([...new Set(seen.map((place) => place.split(" ")[0]))].sort(), roads);
+  };
+  await assertFinds(
+    admin,
+    ANYWHERE,
+    `alert_events alert_state alert_sweep_runs cube_pivot describe_cube describe_table
+    execute_query export_query get_dashboard get_dimension_values get_query_results
+    get_report_archive_entry get_result list_report_archive list_reports live_app_logs metric
+    metric_history query_metrics query_sandbox read_page search_activity`,
+  );
+  await assertFinds(vic, IN_COLUMNS, "get_report_archive_entry metric metric_history");
+  for (const mark of IN_COLUMNS.source.split("|"))
+    await assertFinds(ana, new RegExp(mark), "get_sample_data");
+  for (const mark of IN_ROWS.source.split("|"))
+    await assertFinds(eve, new RegExp(mark), "get_sample_data");
 
+  writePolicy(box, POLICY);
   assert.deepEqual(await sightings(server, vic, inOrder, real, IN_COLUMNS), []);
   assert.deepEqual(await sightings(server, ana, inOrder, real, IN_COLUMNS), []);
   assert.deepEqual(await sightings(server, eve, inOrder, real, IN_ROWS), []);
+  // No group of the three people is large enough.
+  assert.deepEqual(await sightings(server, gus, inOrder, real, ANYWHERE), []);
   const known = new Set(tools.map((tool) => JSON.stringify([tool.name, tool.inputSchema])));
   for (const profile of otherProfiles) {
     const own = declaredTools(box, envOf(profile)).filter(

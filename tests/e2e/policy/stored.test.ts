@@ -232,7 +232,7 @@ for (const { start, statements, withheld } of [
   {
     start: clickHouseShop,
     statements: [
-      "CREATE TABLE shop.people (id Int32, region String, sales Int32, salary Int32, bonus Int32 ALIAS salary * 2) ENGINE = MergeTree ORDER BY id",
+      "CREATE TABLE shop.people (id Int32, region String, sales Int32, salary Int32, bonus Int32 ALIAS salary) ENGINE = MergeTree ORDER BY id",
     ],
     withheld: ["SELECT COLUMNS('^sal') FROM people", "SELECT (1, 'a', 2, 3) IN people"],
   },

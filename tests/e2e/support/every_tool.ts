@@ -23,6 +23,8 @@ export interface DeclaredTool {
 export interface Outcome {
   failed: boolean;
   text: string;
+  /** With what only a page is given. */
+  whole: string;
 }
 
 /** Writes the files that optional features read, and gives their settings. Add ASSAY_MODELS. */
@@ -67,7 +69,11 @@ export function declaredTools(box: Sandbox, env: Environment): DeclaredTool[] {
 }
 
 export function outcomeOf(result: any): Outcome {
-  return { failed: Boolean(result.isError), text: result.content[0]?.text ?? "" };
+  return {
+    failed: Boolean(result.isError),
+    text: result.content[0]?.text ?? "",
+    whole: JSON.stringify(result),
+  };
 }
 
 /** Signs in as a browser does, and calls each tool from an app that may call it. */
@@ -90,7 +96,7 @@ export async function pageCaller(server: HttpServer, token: string) {
       const reply = await post(app, name, args);
       if (/The app \w+ may not call/.test(reply.body)) continue;
       appsOfTool.set(name, [app]);
-      return { failed: reply.status !== 200, text: reply.body };
+      return { failed: reply.status !== 200, text: reply.body, whole: reply.body };
     }
     assert.fail(`No page may call ${name}.`);
   };
