@@ -14,6 +14,7 @@ import {
   shopFiles,
 } from "../support/metrics.ts";
 import { type Environment, Sandbox } from "../support/sandbox.ts";
+import { withheld } from "./staff.ts";
 import { serveTeam } from "./support.ts";
 
 const POLICY = { limits: [{ to: ["analyst"], min_group_size: 5 }] };
@@ -25,10 +26,6 @@ const ENGINES: [string, Environment][] = [
   ["ClickHouse", { ...servers.ClickHouse, ASSAY_DATA: undefined }],
   ["PostgreSQL", { ...servers.PostgreSQL, ASSAY_DATA: undefined }],
 ];
-
-function withheld({ warnings }: { warnings: string[] }) {
-  return Number(/^Withheld by min_group_size: (\d+)/.exec(warnings[0] ?? "")?.[1] ?? 0);
-}
 
 /** With floats rounded, since their sums depend on the order of the rows. */
 const keyOf = (row: unknown[]) =>
