@@ -5,6 +5,25 @@
 #include "query/warehouse/routed_source.h"
 
 namespace assay::compat::clickhouse {
+namespace {
+
+// A policy holds for tables, and file() reads the same rows without naming one.
+void check_ungoverned(const warehouse::Source& local, const CallContext& context) {
+  const auto access = local.policy->access(context);
+  if (access->restricts(local.name)) {
+    throw Error(ErrorCode::kNotAllowed,
+                "A policy hides some of the served files from you, and chDB would read them whole.",
+                "If its rules are for the server alone, the operator can give each a source.");
+  }
+  const policy::Limits limits = access->limits(local.name);
+  if (limits.max_scan_gb || limits.daily_scan_gb || limits.min_group_size) {
+    throw Error(ErrorCode::kNotAllowed,
+                "A policy limits your queries of the served files, and chDB cannot keep to that.",
+                "If its limits are for the server alone, the operator can give each a source.");
+  }
+}
+
+}  // namespace
 
 using engine::embedded::TemporaryEngine;
 
@@ -38,14 +57,8 @@ warehouse::Result ChdbSource::execute(const std::string& sql, const Caller& call
   guard::check_size(sql);
   const CallContext limited = warehouse_.timed(context);
   const OutsideReads::Checked checked = options_.reads.check(sql);
-  // A rule is for a table, and file() reads the same rows without naming one.
-  const warehouse::Source& local = warehouse_.source("local");
-  if ((!checked.files.empty() || !options_.kept_folder.empty()) &&
-      local.policy->access(limited)->restricts(local.name)) {
-    throw Error(ErrorCode::kNotAllowed,
-                "A policy hides some of the served files from you, and chDB would read them whole.",
-                "If its rules are for the server alone, the operator can give each a source.");
-  }
+  if (!checked.files.empty() || !options_.kept_folder.empty())
+    check_ungoverned(warehouse_.source("local"), limited);
   const auto lock = lock_or_give_up(mutex_, limited);
   grant(checked.files);
   return warehouse_.execute(

@@ -24,10 +24,13 @@ std::string readable_scan(double bytes) {
   return fmt::format("{:.3g} {}", bytes, kUnits.at(unit));
 }
 
-// The bytes that a statement reads tell of rows that its caller may not see.
+// The bytes that a statement reads tell of rows that its caller may not see, and of small groups.
 bool hides_sizes(const policy::Access& access, const CallContext& context) {
   return !context.database_role().empty() ||
-         std::ranges::any_of(access.rules(), [](const auto& rule) { return !rule.rows.empty(); });
+         std::ranges::any_of(access.rules(), [](const auto& rule) { return !rule.rows.empty(); }) ||
+         std::ranges::any_of(access.limit_rules(), [](const auto& rule) {
+           return rule.limits.min_group_size.has_value();
+         });
 }
 
 // With `is_coarse`, rounded up to a tenth of the budget.
@@ -59,14 +62,18 @@ std::vector<std::string> key_columns(const engine::TableDescription& table) {
   return keys;
 }
 
-std::string scan_advice(const Source& source, const engine::Query& statement,
-                        const CallContext& context) {
+std::string scan_advice(const Source& source, const policy::Access& access,
+                        const engine::Query& statement, const CallContext& context) {
   constexpr std::size_t kMostTables = 5;
   std::string advice;
   for (std::size_t at = 0; at < std::min(statement.tables.size(), kMostTables); ++at) {
     const sql::TableName& table = statement.tables[at];
     try {
-      const std::vector<std::string> keys = key_columns(source.engine->describe(table, context));
+      std::vector<std::string> keys = key_columns(source.engine->describe(table, context));
+      // No index serves a filter on a hash or a mask.
+      const policy::TableView view = access.view(source.name, table);
+      std::erase_if(keys,
+                    [&](const std::string& key) { return view.columns.contains(to_lower(key)); });
       if (!keys.empty()) {
         advice += fmt::format("A filter on {} skips rows of {} unread. ", join(keys, " or "),
                               table.text());
@@ -117,8 +124,7 @@ class LimitedScan {
     statement_.max_scan_bytes = static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 1));
     if (!budgets_.empty())
       statement_.scanned_bytes = std::make_shared<std::atomic<std::uint64_t>>(0);
-    if (!statement_.is_select) return;
-    if (limit == 0 && tightest_ != nullptr) throw used_up(*tightest_);
+    if (statement_.is_select && limit == 0 && tightest_ != nullptr) throw used_up(*tightest_);
     const auto estimate = static_cast<std::int64_t>(this->estimate());
     if (estimate > limit) throw refusal(estimate > most_ ? nullptr : tightest_, estimate);
     // Charged beforehand, so that parallel statements cannot spend the same bytes.
@@ -179,7 +185,7 @@ class LimitedScan {
       message += fmt::format(" is left of your {}. It resets at {}.", name_of(*budget),
                              budget->resets_at());
     }
-    return {ErrorCode::kTooLarge, message, scan_advice(source_, statement_, context_)};
+    return {ErrorCode::kTooLarge, message, scan_advice(source_, access_, statement_, context_)};
   }
 
   const Source& source_;

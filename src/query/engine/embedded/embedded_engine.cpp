@@ -48,6 +48,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
 
   std::optional<std::uint64_t> estimate_scan(const Query& query,
                                              const CallContext& context) override {
+    if (!query.is_select) return std::nullopt;
     const LoadedTables tables = runner_.load(*finder_.now(), query, context);
     return whole_bytes(scans_.estimate(query, tables, context).bytes);
   }

@@ -28,7 +28,7 @@ TableBytes bytes_of_table(const LoadedTable& table) {
   double copied = 1;
   for (const fs::path& path : copies_of(file))
     copied += static_cast<double>(stamp_of(path).value_or(FileStamp()).size);
-  return {std::max(own, copied), std::max(own / copied, 1.0)};
+  return {own, std::max(own, 1.0) / copied};
 }
 
 // None for a table whose log chooses among its files, or that is not read as Parquet.

@@ -84,6 +84,25 @@ double scan_bytes(const RelationScan& scan, const ScanEstimator::Relation& relat
   return relation.page_bytes * std::min(all_pages, std::max(1.0, pages * runs));
 }
 
+// The statement that an EXPLAIN ANALYZE runs. Empty for any other SQL.
+std::string_view analysed_statement(std::string_view sql, const Dialect& dialect) {
+  const std::vector<sql::Token> tokens = dialect.tokenize(sql);
+  auto next = std::ranges::find_if(tokens, [](const sql::Token& each) { return !each.is(";"); });
+  if (next == tokens.end() || !next->is("explain")) return {};
+  const auto options = ++next;
+  if (next != tokens.end() && next->is("(")) {
+    next = std::find_if(next, tokens.end(), [](const sql::Token& each) { return each.is(")"); });
+    if (next != tokens.end()) ++next;
+  } else {
+    while (next != tokens.end() && next->is_any({"analyze", "analyse", "verbose"})) ++next;
+  }
+  // An option in quotes can be spelled in many ways, so each is taken for that one.
+  const bool runs = std::any_of(options, next, [](const sql::Token& each) {
+    return each.is_any({"analyze", "analyse"}) || each.text.ends_with('"');
+  });
+  return runs && next != tokens.end() ? sql.substr(next->text.data() - sql.data()) : "";
+}
+
 }  // namespace
 
 ScanEstimator::Relations ScanEstimator::relations(const std::set<sql::TableName>& names,
@@ -139,6 +158,12 @@ std::optional<std::uint64_t> ScanEstimator::planned_bytes(const Query& query,
 
 std::optional<std::uint64_t> ScanEstimator::estimate(const Query& query,
                                                      const CallContext& context) {
+  if (!query.is_select) {
+    Query analysed = query;
+    analysed.sql = analysed_statement(query.sql, engine_.dialect());
+    analysed.is_select = true;
+    return analysed.sql.empty() ? std::nullopt : estimate(analysed, context);
+  }
   double bytes = 0;
   for (const auto& [name, relation] :
        relations({query.tables.begin(), query.tables.end()}, context))

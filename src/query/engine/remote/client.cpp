@@ -51,6 +51,12 @@ void note_summary(const http::Connection& connection, ScanMeter& meter) {
       parse_number<std::uint64_t>(json::text_of(json::member(figures, "read_bytes"))).value_or(0));
 }
 
+// At a limit of the account's own, the server tells how much it has met, hidden rows included.
+std::string without_count(const std::string& exception) {
+  return exception.substr(
+      0, std::min(exception.find(", current rows: "), exception.find(", current bytes: ")));
+}
+
 // Where both name a setting, it is a limit, and the lower one holds. 0 means none.
 Settings with_routed(Settings settings, const Routing& routing) {
   for (const auto& [name, text] : routing.settings) {
@@ -153,7 +159,8 @@ void Client::read(http::Connection& connection, const Query& query, RowSink& sin
       throw SettingRefused(ErrorCode::kNotAllowed,
                            "The account may not change a setting that the query was sent with.");
     }
-    clickhouse::throw_failure(exception.text, query.sql);
+    clickhouse::throw_failure(query.hides_values ? without_count(exception.text) : exception.text,
+                              query.sql);
   }
 }
 

@@ -60,8 +60,13 @@ double generated_rows(std::string_view sql) {
         cursor.take().text != "(")
       continue;
     std::string_view count = cursor.take().text;
-    if (cursor.take().text == ",") count = cursor.take().text;
-    most = std::max(most, parse_number<double>(count).value_or(0));
+    std::string_view next = cursor.take().text;
+    if (next == ",") {
+      count = cursor.take().text;
+      next = cursor.take().text;
+    }
+    // The first number of an expression says nothing of its value.
+    if (next == ")") most = std::max(most, parse_number<double>(count).value_or(0));
   }
   return most;
 }
