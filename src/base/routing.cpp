@@ -22,6 +22,22 @@ TtlCache<std::shared_ptr<const Routing>>& known_routings() {
 
 }  // namespace
 
+bool can_change_answers(std::string_view setting) {
+  return !is_one_of(to_lower(setting),
+                    {"log_comment", "quota_key", "priority", "workload", "max_threads",
+                     "max_memory_usage", "max_execution_time", "application_name", "work_mem"});
+}
+
+CallContext without_passing_settings(const CallContext& context) {
+  const auto routing = routing_of(context);
+  if (!routing) return context;
+  Routing lasting = *routing;
+  std::erase_if(lasting.settings, [](const auto& each) { return !can_change_answers(each.first); });
+  Caller caller = *context.caller();
+  caller.routing = std::make_shared<const Routing>(std::move(lasting));
+  return context.on_behalf_of(caller);
+}
+
 std::string routing_key(std::string_view identity) {
   return std::string(kRoutingPrefix) + sha256(identity).substr(0, 32);
 }

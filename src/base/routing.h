@@ -26,6 +26,8 @@ struct Routing {
   std::string source;  // The only one that may be read. Empty when any may.
   std::string database_role;
   std::vector<std::string> hidden_tools;
+  // The hook was not asked, as for a signed link. Stored rows are then read under their own.
+  bool is_of_rows = false;
 
   // The members from here on hold for one source alone.
   std::string target;   // Its name.
@@ -34,6 +36,11 @@ struct Routing {
   std::string database;  // The default one.
   std::map<std::string, std::string> settings;
 };
+
+// False for a tag, or a share of the server, which a hook may vary from call to call.
+bool can_change_answers(std::string_view setting);
+// `context` without such settings, for asking the database what is kept for later calls.
+CallContext without_passing_settings(const CallContext& context);
 
 // Makes a routing's key from all that can change an answer.
 std::string routing_key(std::string_view identity);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/log.h"
+#include "base/routing.h"
 #include "server/auth/known_callers.h"
 
 namespace assay::toolkit {
@@ -23,7 +24,8 @@ void note_callers(const Services& services) {
 CallContext download_context(const Services& services, const Caller* caller,
                              const std::string& maker) {
   if (caller != nullptr) return download_context(services, caller);
-  const std::optional<Caller> known = auth::KnownCallers(services.store).find(maker);
+  std::optional<Caller> known = auth::KnownCallers(services.store).find(maker);
+  if (known) known->routing = std::make_shared<const Routing>(Routing{.is_of_rows = true});
   return download_context(services, known ? &*known : nullptr);
 }
 

@@ -106,7 +106,7 @@ class LookupCall {
   json::Array queried(const Lookup::List& list) {
     const warehouse::Warehouse& warehouse = finder_.warehouse();
     warehouse::QueryRequest request{list.sql};
-    if (!warehouse.source("").engine->dialect().placeholders(list.sql).empty())
+    if (!warehouse.source("", call_.context).engine->dialect().placeholders(list.sql).empty())
       request.params[lookup_.argument] = word_;
     const warehouse::Result result = warehouse.execute(
         toolkit::admit(warehouse, std::move(request), call_), kMaxFound, call_.caller);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
+#include "base/routing.h"
 #include "base/text.h"
 #include "base/time.h"
 
@@ -187,7 +188,12 @@ Dashboard Dashboards::head(const std::string& slug, std::int64_t version,
   if (version > dashboard.version)
     throw Error(ErrorCode::kNotFound, fmt::format("{} has no version {}.", wanted, version),
                 fmt::format("The latest is {}.", dashboard.version));
-  for (auto& [id, rights] : dashboard.writers) rights = authors_.now(as_published(dashboard, id));
+  for (auto& [id, rights] : dashboard.writers) {
+    rights = authors_.now(as_published(dashboard, id));
+    // An account does not tell how the hook routes its holder.
+    if (rights && is_routing_key(dashboard.database_role))
+      rights->database_role = dashboard.database_role;
+  }
   for (const auto& [id, rights] : dashboard.writers) {
     if (!rights || rights->role != Role::kAdmin) dashboard.is_owner_admin = false;
   }

@@ -47,13 +47,13 @@ class RoutedEngine final : public engine::ForwardingEngine {
 
   void run(const engine::Query& query, engine::RowSink& sink, const CallContext& context) override {
     reach_.check(query.tables, query.reads_catalog, context);
-    inner().run(query, sink, context);
+    without_others_names(context, [&] { inner().run(query, sink, context); });
   }
 
   std::optional<std::uint64_t> estimate_scan(const engine::Query& query,
                                              const CallContext& context) override {
     reach_.check(query.tables, query.reads_catalog, context);
-    return inner().estimate_scan(query, context);
+    return without_others_names(context, [&] { return inner().estimate_scan(query, context); });
   }
 
   std::string default_database(const CallContext& context) override {
@@ -73,7 +73,8 @@ class RoutedEngine final : public engine::ForwardingEngine {
 
   engine::TableList tables(const std::string& database, const CallContext& context) override {
     reach_.require(reach_.has(database, context), context);
-    engine::TableList list = inner().tables(database, context);
+    engine::TableList list =
+        without_others_names(context, [&] { return inner().tables(database, context); });
     if (!reach_.has_all(context)) list.problems.clear();
     return list;
   }
@@ -82,13 +83,14 @@ class RoutedEngine final : public engine::ForwardingEngine {
                                               std::span<const std::string> tables,
                                               const CallContext& context) override {
     reach_.require(reach_.has(database, context), context);
-    return inner().summarize(database, tables, context);
+    return without_others_names(context,
+                                [&] { return inner().summarize(database, tables, context); });
   }
 
   engine::TableDescription describe(const sql::TableName& table,
                                     const CallContext& context) override {
     reach_.require(reach_.has(table.database, context), context);
-    return inner().describe(table, context);
+    return without_others_names(context, [&] { return inner().describe(table, context); });
   }
 
   std::vector<engine::TableOutline> outlines(const CallContext& context) override {
@@ -110,6 +112,19 @@ class RoutedEngine final : public engine::ForwardingEngine {
   }
 
  private:
+  // For a name that it lacks, the engine suggests the nearest of all that it has.
+  template <class Work>
+  std::invoke_result_t<Work> without_others_names(const CallContext& context, Work work) const {
+    try {
+      return work();
+    } catch (const engine::UnknownColumn&) {
+      throw;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kNotFound || reach_.has_all(context)) throw;
+      throw Error(error.code(), error.what(), "You may read only your own copies on this source.");
+    }
+  }
+
   Reach reach_;
 };
 

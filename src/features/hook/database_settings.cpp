@@ -46,10 +46,4 @@ bool may_set(std::string_view setting) {
                               [&](std::string_view pattern) { return fits(name, pattern); });
 }
 
-bool can_change_answers(std::string_view setting) {
-  return !is_one_of(to_lower(setting),
-                    {"log_comment", "quota_key", "priority", "workload", "max_threads",
-                     "max_memory_usage", "max_execution_time", "application_name", "work_mem"});
-}
-
 }  // namespace assay::hook

@@ -9,7 +9,4 @@ namespace assay::hook {
 // its result are read. Also for what can leave rows out without an error.
 bool may_set(std::string_view setting);
 
-// False for a tag, or a share of the server, which a hook may vary from call to call.
-bool can_change_answers(std::string_view setting);
-
 }  // namespace assay::hook

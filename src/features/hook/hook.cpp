@@ -5,7 +5,6 @@
 #include "base/caller_id.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "features/hook/database_settings.h"
 
 namespace assay::hook {
 namespace {

@@ -90,14 +90,15 @@ bool Warehouse::may_still_read(std::span<const Origin> origins, const CallContex
 
 void Warehouse::check_still_readable(std::span<const Origin> origins, std::string_view what,
                                      const CallContext& context) const {
-  if (may_still_read(origins, context)) return;
+  const CallContext reader = routed_as_rows(trace(origins), context);
+  if (may_still_read(origins, reader)) return;
   check_own(origins, what);
-  if (!have_callers_routing(trace(origins), context)) {
+  if (!have_callers_routing(trace(origins), reader)) {
     throw Error(ErrorCode::kNotAllowed,
                 std::string(what) + " was read under another routing than the hook now gives you.",
                 "Run the query again.");
   }
-  check_policy(*this, origins, what, context);
+  check_policy(*this, origins, what, reader);
   for (const Origin& origin : origins) {
     if (const auto reason = why_short_lived(origin)) {
       throw Error(ErrorCode::kNotAllowed, std::string(what) + " may no longer be read. " + *reason,

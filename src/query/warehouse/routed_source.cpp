@@ -44,6 +44,21 @@ bool is_listed_for(const Source& source, const CallContext& context) {
   return only.empty() ? source.is_listed : source.name == only;
 }
 
+CallContext routed_as_rows(std::span<const Origin> origins, const CallContext& context) {
+  const Caller* caller = context.caller();
+  if (caller == nullptr || !caller->routing || !caller->routing->is_of_rows) return context;
+  // A role that their account has now speaks for itself, unless the hook had routed them.
+  const auto found = std::ranges::find_if(origins, [&](const Origin& origin) {
+    return is_routing_key(origin.database_role) ||
+           (caller->database_role.empty() && !origin.database_role.empty());
+  });
+  if (found == origins.end()) return context;
+  Caller reader = *caller;
+  reader.database_role = found->database_role;
+  reader.routing = routing_of(context.on_behalf_of(Caller{.database_role = reader.database_role}));
+  return context.on_behalf_of(reader);
+}
+
 bool have_callers_routing(std::span<const Origin> origins, const CallContext& context) {
   const std::string& own = context.database_role();
   return std::ranges::all_of(origins, [&](const Origin& origin) {

@@ -22,6 +22,10 @@ Error routed_away(const std::string& name, const CallContext& context);
 // Whether the lists of sources show `source` to the caller.
 bool is_listed_for(const Source& source, const CallContext& context);
 
+// `context`, with the role or routing that read the rows if the hook was not asked for its
+// caller's. Throws as routing_of() does.
+CallContext routed_as_rows(std::span<const Origin> origins, const CallContext& context);
+
 // Whether the rows were read under the caller's own routing, as far as either has one. Without a
 // caller, as for a link, it throws as routing_of() does if their grants cannot be asked about.
 bool have_callers_routing(std::span<const Origin> origins, const CallContext& context);

@@ -116,8 +116,13 @@ test("a denial holds on every road", async (t) => {
     ["rvbbit", "run_sql"],
     ["clickhouse", "run_chdb_select_query"],
   ]) {
-    const env = { ...hook.env, ASSAY_PROFILE, CLICKHOUSE_ENABLED: "false", CHDB_ENABLED: "true" };
-    const other = await server.box.serve(env);
+    const other = await server.box.serve({
+      ...hook.env,
+      ASSAY_PROFILE,
+      ASSAY_MODELS: server.box.work,
+      CLICKHOUSE_ENABLED: "false",
+      CHDB_ENABLED: "true",
+    });
     assert.match(JSON.stringify(await other.request("tools/call", { name })), /Mondays/, name);
   }
 });

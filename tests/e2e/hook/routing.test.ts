@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
 import { test, type TestContext } from "node:test";
+import { writePolicy } from "../policy/support.ts";
 import { namesOf } from "../support/data.ts";
 import { until } from "../support/engine.ts";
 import { addToken, bearer, HttpServer, makeReport, TOKEN } from "../support/http.ts";
@@ -24,6 +25,7 @@ const [clickhouse, postgres] = await Promise.all([
     users: {
       acme: account("acme"),
       initech: account("initech"),
+      locked: { ...account("acme"), settings: { readonly: 1 } },
       gate: { settings: { readonly: 2 }, grants: ["GRANT clerk", "GRANT chief"] },
     },
     roles: { clerk: ["GRANT SELECT ON shop.*"], chief: ["GRANT SELECT ON vault.*"] },
@@ -36,6 +38,7 @@ for (const name of ["acme", "initech"] as const) {
     `CREATE TABLE ${name}.orders ENGINE = Memory AS SELECT 'tea' AS item, ${TOTALS[name]} AS price, 1 AS ${name}_only`,
   );
 }
+await clickhouse.sql("CREATE TABLE shop.orders ENGINE = Memory AS SELECT 99 AS price");
 for (const name of ["globex", "initech"] as const) {
   await postgres.sql(`
     CREATE ROLE ${name} LOGIN PASSWORD $$${ODD_PASSWORD}$$;
@@ -163,6 +166,10 @@ for (const [source, name, other] of [
       await own.call("list_databases", { source: "local" }),
       await own.failure("execute_query", { sql: "SELECT * FROM ledge" }),
       await own.failure("execute_query", { sql: "SELECT * FROM scratch.ledge", source: "local" }),
+      await own.failure("describe_table", { table: "scratch.ledge", source: "local" }),
+      await own.failure("describe_table", { table: "ledge", source: "local" }),
+      await own.failure("describe_table", { table: "ledge" }),
+      await own.failure("get_sample_data", { table: "scratch.ledge", source: "local" }),
     ]);
     assert.match(seen, new RegExp(`${name}_only`));
     assert.doesNotMatch(seen, /initech|ledger|file_only/);
@@ -240,6 +247,22 @@ for (const [source, name, other] of [
     await until("it has stopped", async () => (await shop.countEndless()) === 0);
   });
 
+  test(`a policy holds for a caller who is routed to ${source}`, async (t) => {
+    const box = new Sandbox(t, FILES);
+    const rule = { to: ["*"], table: "orders", rows: "price < 30", columns: { item: "mask" } };
+    const policy = { rules: [rule], limits: [{ to: ["*"], max_scan_gb: 1, daily_scan_gb: 1 }] };
+    const { server, routed } = await serveRouted(t, writePolicy(box, policy), box);
+    const own = routed(routeOf(source, name));
+    const sql = "SELECT item, price AS total FROM orders";
+    assert.deepEqual(await own.rows(sql), [["***", TOTALS[name]]]);
+    assert.deepEqual(await routed(routeOf(source, "initech")).rows(sql), []);
+
+    const { url } = await own.call("export_query", { sql });
+    assert.equal(await server.status(url), 200);
+    writePolicy(box, { rules: [{ ...rule, rows: "price < 5" }] });
+    assert.equal(await server.status(url), 403);
+  });
+
   test(`the base password of ${source} is not tried for another account`, async (t) => {
     const { routed } = await serveRouted(t, { PGPASSWORD: PASSWORD });
     for (const password of ["", "hush-wrong"]) {
@@ -275,6 +298,58 @@ test("settings and roles hold for one request, on a connection that is shared", 
     const chief = routed({ ...route, database_role: "chief" });
     assert.equal((await chief.failure("execute_query", { sql: count })).code, "NOT_ALLOWED");
   }
+});
+
+test("a routed query is watched, and killed at its scan limit, as its own account", async (t) => {
+  const box = new Sandbox(t, FILES);
+  const policy = writePolicy(box, { limits: [{ to: ["*"], max_scan_gb: 0.01 }] });
+  // The source's own account can neither see a query nor kill one.
+  const { routed } = await serveRouted(t, { ...policy, ASSAY_URL: clickhouse.url("narrow") }, box);
+  const sql = "SELECT sum(sipHash64(number)) AS endless FROM numbers(1e6 * 1e7)";
+  for (const route of [
+    { ...routeOf("default", "locked"), database: "acme" },
+    { ...routeOf("default", "acme"), settings: { max_bytes_to_read: 0 } },
+  ]) {
+    const { code, message } = await routed(route).failure("execute_query", { sql });
+    assert.equal(code, "TOO_LARGE", message);
+    assert.match(message, /^The query was stopped.* scan limit of 10 MB/);
+    await until("it has stopped", async () => (await clickhouse.countEndless()) === 0);
+  }
+});
+
+test("a limit that the hook gave one call does not stand in for assay's on the next", async (t) => {
+  const { routed } = await serveRouted(t, { ASSAY_MAX_QUERY_MEMORY_GB: "2" });
+  const memory = async (settings: object) =>
+    (await routed({ settings }).rows("SELECT toFloat64(getSetting('max_memory_usage'))"))[0][0];
+  assert.equal(await memory({ max_memory_usage: 5e8 }), 5e8);
+  const usual = await memory({});
+  assert.ok(usual >= 2e9 && usual < 3e9, String(usual));
+  assert.equal(await memory({ max_memory_usage: 9e9 }), usual);
+});
+
+test("a link opens under the database role that the hook gave its maker", async (t) => {
+  const { server, routed } = await serveRouted(t, { ASSAY_URL: clickhouse.url("gate") });
+  const sql = "SELECT id FROM vault.secrets";
+  const { url } = await routed({ database_role: "chief" }).call("export_query", { sql });
+  assert.equal(await server.status(url), 200);
+});
+
+test("where a frame could leak, a tenant's page gets only that tenant's rows", async (t) => {
+  const { box, server } = await serveRouted(t);
+  const admin = (name: string, tenant: string) =>
+    server.as(addToken(box, name, ["--role", "admin"]), {
+      "x-route": JSON.stringify(routeOf("default", tenant)),
+    });
+  const html = "<p>Totals</p>";
+  await admin("author", "acme").call("publish_dashboard", { name: "page", html, shared: true });
+  const query = {
+    app: "dashboard",
+    name: "dashboard_query",
+    arguments: { slug: "page", arguments: { sql: `SELECT (${TOTAL}) AS top` }, can_leak: true },
+  };
+  assert.deepEqual((await admin("peer", "acme").call("call_app_tool", query)).rows, [{ top: 11 }]);
+  const { code } = await admin("rival", "initech").failure("call_app_tool", query);
+  assert.equal(code, "NOT_ALLOWED");
 });
 
 test("PostgreSQL's connections are kept for each account, within the limit", async (t) => {

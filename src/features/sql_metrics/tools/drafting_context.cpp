@@ -68,7 +68,7 @@ json::Object drafting_context(snapshots::Kind kind, const std::string& subject,
        {"kind", name_of(kind)},
        {"subject", abbreviate(subject, 300)},
        {"proposal_id", nullptr},
-       {"dialect", finder.warehouse().source({}).engine->dialect().name()},
+       {"dialect", finder.warehouse().source({}, context).engine->dialect().name()},
        {"existing", std::move(existing)},
        {"next_step", fmt::format("Nothing is queued yet. Unless one of existing will do, write "
                                  "the draft and call propose_{} again with name, sql and "

@@ -58,6 +58,7 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
 
   std::optional<std::uint64_t> estimate_scan(const Query& query,
                                              const CallContext& context) override {
+    if (!query.is_select) return std::nullopt;
     const bool can_stop =
         account(context)->can_limit_scan(query.max_scan_bytes) || may_see_progress(context);
     return scans_.estimate(query, can_stop, context);
@@ -120,8 +121,9 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
       TextRows survey;
       const Query query{.sql = Account::survey_sql(), .is_urgent = is_urgent};
       const double seconds = context.seconds_left();
+      const CallContext lasting = without_passing_settings(context);
       try {
-        client_.run(query, {}, survey, context);
+        client_.run(query, {}, survey, lasting);
       } catch (const Silence&) {
         if (seconds < kSilenceSeconds) throw;
         throw not_answering(options_.endpoint.server);
@@ -132,7 +134,7 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
           client_.run(
               query,
               {{"enable_writes_to_query_cache", "0"}, {"enable_reads_from_query_cache", "0"}},
-              survey, context);
+              survey, lasting);
         } catch (const SettingRefused&) {
           if (std::string_view(error.what()).find("query_cache") != std::string_view::npos)
             throw locked_to_cache();
