@@ -291,12 +291,13 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
   // For a statement of which the server has told only the start. `context` may have ended.
   void note_estimate(Query query, ScanMeter& meter, const CallContext& context) noexcept {
     if (!query.is_select || !query.scanned_bytes || meter.bytes() >= meter.limit()) return;
-    constexpr double kEstimateSeconds = 1;
+    // A call that has time left can wait for a busy server.
+    const double seconds = std::clamp(context.seconds_left(), 1.0, 10.0);
     // With this limit, no table is too small for an estimate.
     query.max_scan_bytes = std::max<std::uint64_t>(meter.bytes(), 1);
     try {
       const auto estimate =
-          estimate_scan(query, CallContext().on_behalf_of(context).with_timeout(kEstimateSeconds));
+          estimate_scan(query, CallContext().on_behalf_of(context).with_timeout(seconds));
       meter.note(std::min(estimate.value_or(0), meter.limit()));
     } catch (const std::exception&) {
       log::warn("A query is charged for less than it may have read, as it has no estimate.");
