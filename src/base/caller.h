@@ -30,6 +30,10 @@ struct Caller {
   std::shared_ptr<const json::Object> claims;
   std::shared_ptr<const json::Object> headers;  // Those of the request that the hook is told of.
   std::shared_ptr<const Routing> routing;       // What the hook chose for this request, or null.
+  // Whether they open another's link. Its id is kLinkReader if they have not signed in.
+  bool has_link = false;
+
+  static constexpr std::string_view kLinkReader = "link";
 
   // The one lasting identity behind stdio and the command line.
   static Caller local(std::string label = {}) {

@@ -4,7 +4,9 @@
 
 #include "base/log.h"
 #include "base/routing.h"
+#include "query/warehouse/kept_policy.h"
 #include "server/auth/known_callers.h"
+#include "server/http/routes/routes.h"
 
 namespace assay::toolkit {
 
@@ -21,12 +23,30 @@ void note_callers(const Services& services) {
   });
 }
 
-CallContext download_context(const Services& services, const Caller* caller,
-                             const std::string& maker) {
-  if (caller != nullptr) return download_context(services, caller);
+void check_download(const Services& services, const Caller& caller, const std::string& maker,
+                    const std::function<void(const CallContext&)>& check) {
+  const auto check_as = [&](const std::optional<Caller>& reader) {
+    check(services.warehouse.timed(reader ? CallContext().on_behalf_of(*reader) : CallContext()));
+  };
+  if (!caller.has_link) {
+    check_as(caller);
+    return;
+  }
+  // For a maker who is not known, the database role that read the rows is asked.
   std::optional<Caller> known = auth::KnownCallers(services.store).find(maker);
-  if (known) known->routing = std::make_shared<const Routing>(Routing{.is_of_rows = true});
-  return download_context(services, known ? &*known : nullptr);
+  const auto routing = std::make_shared<const Routing>(Routing{.is_of_rows = true});
+  if (known) known->routing = routing;
+  check_as(known);
+  Caller reader = caller;
+  reader.database_role = known ? known->database_role : "";
+  reader.routing = routing;
+  if (warehouse::view_key(services.warehouse, CallContext().on_behalf_of(reader)).empty()) return;
+  try {
+    check_as(reader);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotAllowed) throw;
+    throw http::BarredReader(error);
+  }
 }
 
 }  // namespace assay::toolkit

@@ -7,9 +7,9 @@ namespace assay::toolkit {
 // From now on the rights of each caller over HTTP are noted, for when they are not there.
 void note_callers(const Services& services);
 
-// For checking that what is downloaded may still be read: by `caller`, or for a link, which has
-// none, by its `maker` with the rights that they have now.
-CallContext download_context(const Services& services, const Caller* caller,
-                             const std::string& maker);
+// Has `check` throw unless `caller` may still read a download of `maker`. Through a link, the
+// maker must still have the right, and a policy must hide none of it from the caller.
+void check_download(const Services& services, const Caller& caller, const std::string& maker,
+                    const std::function<void(const CallContext&)>& check);
 
 }  // namespace assay::toolkit

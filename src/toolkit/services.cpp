@@ -5,11 +5,6 @@
 
 namespace assay::toolkit {
 
-CallContext download_context(const Services& services, const Caller* caller) {
-  return services.warehouse.timed(caller == nullptr ? CallContext()
-                                                    : CallContext().on_behalf_of(*caller));
-}
-
 bool has_store(const Settings& settings) {
   return !settings.state_url.empty() || store::has_local_store(settings.home);
 }

@@ -62,10 +62,6 @@ struct Services {
   Owner& owner;
 };
 
-// For checking that what is downloaded may still be read. A link has no caller, so the database
-// role that made the rows is asked.
-CallContext download_context(const Services& services, const Caller* caller);
-
 // False until the first use has made a store. Scheduled work asks this, so as not to make one.
 bool has_store(const Settings& settings);
 

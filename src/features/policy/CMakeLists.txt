@@ -3,7 +3,8 @@ assay_library(features/policy
        server/auth
   LINKS yaml-cpp)
 assay_library(features/policy/inspection
-  USES features/policy query/policy query/sql/text query/warehouse server/auth toolkit
+  USES features/policy query/policy query/sql/text query/warehouse query/warehouse/policy
+       server/auth toolkit
   OPTIMISE -Os)
 assay_library(features/policy/module
   USES base/config features/policy features/policy/inspection query/warehouse/policy server/auth

@@ -5,6 +5,7 @@
 #include "base/config/node.h"
 #include "features/policy/inspection/check.h"
 #include "features/policy/inspection/personal_columns.h"
+#include "features/policy/inspection/ruled_tables.h"
 #include "features/policy/schema.h"
 #include "features/policy/status.h"
 #include "query/warehouse/policy/enforcement.h"
@@ -13,17 +14,24 @@
 namespace assay::policy {
 
 config::Settings Module::settings() {
-  return {{.name = "policy",
-           .type = config::path(file_.path),
-           .help = "A YAML file that says which tables, columns and rows are hidden from whom, and "
-                   "what limits they have.",
-           .is_own_data = true},
-          {.name = "jwt_groups_claim",
-           .type = config::text(groups_claim_),
-           .fallback = "groups",
-           .help = "The claim that holds a caller's groups, for the policy. Dots lead into an "
-                   "object.",
-           .is_advanced = true}};
+  return {
+      {.name = "policy",
+       .type = config::path(file_.path),
+       .help = "A YAML file that says which tables, columns and rows are hidden from whom, and "
+               "what limits they have.",
+       .is_own_data = true},
+      {.name = "jwt_groups_claim",
+       .type = config::text(options_.groups_claim),
+       .fallback = "groups",
+       .help = "The claim that holds a caller's groups, for the policy. Dots lead into an "
+               "object.",
+       .is_advanced = true},
+      {.name = "open_links",
+       .type = config::truth(options_.are_links_open),
+       .fallback = "false",
+       .help = "Lets anyone open a link to a report or an export, even if the policy hides what "
+               "it holds from some callers.",
+       .is_advanced = true}};
 }
 
 config::Sections Module::sections() {
@@ -66,8 +74,7 @@ void Module::wrap_sources(std::vector<warehouse::Source>& sources,
       known.push_back({source.name, &source.engine->dialect(), source.is_listed});
     file = &storage.owner.make<PolicyFile>(file_, std::move(known));
   }
-  in_force_ =
-      &storage.owner.make<PolicyInForce>(file, further_rules_, groups_claim_, storage.store);
+  in_force_ = &storage.owner.make<PolicyInForce>(file, further_rules_, options_, storage.store);
   auto& signer = storage.owner.make<auth::Signer>(storage.store);
   for (warehouse::Source& source : sources) {
     warehouse::enforce_policy(source, std::bind_front(&PolicyInForce::access, in_force_),
@@ -93,6 +100,12 @@ void Module::start() {
 
 void Module::add_status(toolkit::Status& status, const CallContext& context) {
   status.fields["policy"] = status_of(*in_force_, status.problems, context);
+  if (in_force_->file() != nullptr && context.caller() != nullptr &&
+      context.caller()->role == Role::kAdmin) {
+    std::ranges::move(
+        idle_rules(in_force_->document(context)->policy, services().warehouse, context),
+        std::back_inserter(status.problems));
+  }
 }
 
 void Module::diagnose(toolkit::Findings& findings) {

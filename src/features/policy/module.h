@@ -26,7 +26,7 @@ class Module final : public toolkit::Module {
  private:
   PolicyFile::Options file_;
   std::shared_ptr<const config::Node> section_;  // Null unless the settings' file has the policy.
-  std::string groups_claim_;
+  PolicyInForce::Options options_;
   RulesNow further_rules_;
   PolicyInForce* in_force_ = nullptr;
 };

@@ -6,11 +6,11 @@
 
 namespace assay::policy {
 
-PolicyInForce::PolicyInForce(PolicyFile* file, RulesNow further_rules, std::string groups_claim,
+PolicyInForce::PolicyInForce(PolicyFile* file, RulesNow further_rules, Options options,
                              store::Store& store)
     : file_(file),
       further_rules_(std::move(further_rules)),
-      groups_claim_(std::move(groups_claim)),
+      options_(std::move(options)),
       memory_(store) {}
 
 std::shared_ptr<PolicyInForce::Edition> PolicyInForce::edition(const CallContext& context) {
@@ -40,24 +40,31 @@ std::shared_ptr<const Access> PolicyInForce::access(const CallContext& context) 
     return now->accesses.get(
         "", [&] { return std::make_shared<const Access>(whole.policy, subject_named(whole, {})); });
   }
+  if (caller->has_link && options_.are_links_open) return unrestricted_;
+  if (caller->id == Caller::kLinkReader) {
+    // Anyone could be behind a link, so every rule holds.
+    return now->accesses.get(caller->id, [&] {
+      return std::make_shared<const Access>(whole.policy, Subject{addressees(whole.policy)});
+    });
+  }
   json::Object claims;
   if (caller->claims) {
-    claims = relevant_claims(whole, *caller->claims, groups_claim_);
+    claims = relevant_claims(whole, *caller->claims, options_.groups_claim);
   } else if (has_jwt(*caller)) {
     claims = memory_.recall(*caller);
   }
   const std::string key =
       fmt::format("{} {} {}", role_name(caller->role), json::write(claims), caller->id);
   return now->accesses.get(key, [&] {
-    return std::make_shared<const Access>(whole.policy,
-                                          subject_of(whole, *caller, claims, groups_claim_));
+    return std::make_shared<const Access>(
+        whole.policy, subject_of(whole, *caller, claims, options_.groups_claim));
   });
 }
 
 void PolicyInForce::note(const Caller& caller) {
   if (file_ == nullptr || !caller.claims || !has_jwt(caller)) return;
-  memory_.remember(caller,
-                   relevant_claims(*file_->current({})->document, *caller.claims, groups_claim_));
+  memory_.remember(caller, relevant_claims(*file_->current({})->document, *caller.claims,
+                                           options_.groups_claim));
 }
 
 std::optional<Role> PolicyInForce::last_role(const Caller& caller) {

@@ -14,12 +14,16 @@ using RulesNow = std::function<std::shared_ptr<const std::vector<Rule>>(const Ca
 // The file's rules together with the further ones, as they bear on each caller. Thread-safe.
 class PolicyInForce {
  public:
+  struct Options {
+    std::string groups_claim;
+    bool are_links_open = false;
+  };
+
   // `file` may be null, and `further_rules` empty.
-  PolicyInForce(PolicyFile* file, RulesNow further_rules, std::string groups_claim,
-                store::Store& store);
+  PolicyInForce(PolicyFile* file, RulesNow further_rules, Options options, store::Store& store);
 
   PolicyFile* file() const { return file_; }
-  const std::string& groups_claim() const { return groups_claim_; }
+  const std::string& groups_claim() const { return options_.groups_claim; }
   std::shared_ptr<const Document> document(const CallContext& context);
   // As AccessNow. Throws NOT_ALLOWED when it cannot be told which rules apply to the caller.
   std::shared_ptr<const Access> access(const CallContext& context);
@@ -41,7 +45,7 @@ class PolicyInForce {
 
   PolicyFile* file_;
   RulesNow further_rules_;
-  std::string groups_claim_;
+  Options options_;
   ClaimMemory memory_;
   const std::shared_ptr<const Access> unrestricted_ = std::make_shared<const Access>();
   std::mutex mutex_;

@@ -171,6 +171,13 @@ Subject subject_of(const Document& document, const Caller& caller, const json::O
   return subject;
 }
 
+std::set<std::string> addressees(const Policy& policy) {
+  std::set<std::string> names;
+  for (const Rule& rule : policy.rules) names.insert(rule.to.begin(), rule.to.end());
+  for (const LimitRule& rule : policy.limits) names.insert(rule.to.begin(), rule.to.end());
+  return names;
+}
+
 Subject subject_named(const Document& document, std::set<std::string> names) {
   Subject subject{.names = std::move(names)};
   join_groups(document.policy, subject.names);

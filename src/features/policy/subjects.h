@@ -7,6 +7,9 @@
 
 namespace assay::policy {
 
+// Those that a rule or a limit is for.
+std::set<std::string> addressees(const Policy& policy);
+
 // The part of a sign-in's claims that bears on `document`. It is all that subject_of() needs, and
 // all that is remembered of a caller.
 json::Object relevant_claims(const Document& document, const json::Object& claims,

@@ -57,13 +57,13 @@ void Module::add_tools(mcp::Registry& registry) {
 }
 
 void Module::add_routes(const toolkit::Routes& routes) {
-  const auto find = [this](const std::string& reference, const Caller* caller) {
+  const auto find = [this](const std::string& reference, const Caller& caller) {
     ReportStore& reports = context_->reports;
     const std::optional<SavedReport> report =
-        caller == nullptr ? reports.find(reference) : reports.load(reference, *caller);
+        caller.has_link ? reports.find(reference) : reports.load(reference, caller);
     if (!report) throw no_report();
-    check_still_public(*context_, *report,
-                       download_context(services(), caller, reports.owner_of(report->id)));
+    check_download(services(), caller, reports.owner_of(report->id),
+                   [&](const CallContext& each) { check_still_public(*context_, *report, each); });
     return page_file(report->data, reports.assets());
   };
   const auto owner = [this](const std::string& id) {

@@ -50,11 +50,13 @@ void Module::add_routes(const toolkit::Routes& routes) {
         all.store.run("SELECT owner FROM exports WHERE blob_key = $1", {"exports/" + name});
     return found.empty() ? throw no_export() : found.front().text(0);
   };
-  const auto find = [&all, owner](const std::string& name, const Caller* caller) {
-    const std::optional<fs::path> file = all.exports.find(name, caller);
+  const auto find = [&all, owner](const std::string& name, const Caller& caller) {
+    const std::optional<fs::path> file =
+        all.exports.find(name, caller.has_link ? nullptr : &caller);
     if (!file) throw no_export();
-    all.exports.check_still_readable(name, all.warehouse,
-                                     download_context(all, caller, owner(name)));
+    check_download(all, caller, owner(name), [&](const CallContext& each) {
+      all.exports.check_still_readable(name, all.warehouse, each);
+    });
     return *file;
   };
   add_export_route(routes.list, {find, owner}, routes.gate);

@@ -104,6 +104,8 @@ struct TableList {
 struct TablePart {
   sql::TableName part;
   sql::TableName whole;
+  // Whether `whole` is only a name that the part's path gives, such as that of a folder above it.
+  bool is_place = false;
 };
 
 struct Status {

@@ -1,12 +1,11 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace assay::engine {
 
-// Stands for the warnings about a file whose values a policy hides, since they may quote its cells.
-inline constexpr std::string_view kHiddenFileWarning =
-    "There are warnings about how this file is read. They could quote what the policy hides, so "
-    "ask the operator, whom `assay doctor` shows them.";
+// A warning about how a file is read, for a caller to whom none of its cells may be quoted.
+std::string without_values(std::string_view warning);
 
 }  // namespace assay::engine

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "query/files/combining.h"
 #include "query/files/parts.h"
+#include "query/files/period_names.h"
 
 namespace assay::files {
 namespace {
@@ -277,6 +278,24 @@ std::optional<Format> format_of(std::string_view file_name) {
 
 std::string data_file_stem(const fs::path& path) {
   return compose_accents(without_gz(path.filename().string()).stem().string());
+}
+
+std::set<sql::TableName> places_of(const DataFile& file) {
+  std::set<sql::TableName> places;
+  std::string database;
+  const auto add = [&](const std::string& name) {
+    if (!name.empty())
+      places.insert({database.empty() ? std::string(kTopDatabase) : database, name});
+  };
+  for (const fs::path& folder : fs::path(compose_accents(file.label)).parent_path()) {
+    add(folder);
+    database += (database.empty() ? "" : "_") + folder.string();
+  }
+  if (file.is_combined()) return places;
+  add(data_file_stem(file.path));
+  if (const PeriodName period = read_period_name(data_file_stem(file.path)); period.series.empty())
+    add(period.stem);
+  return places;
 }
 
 bool Listing::is_current() const {

@@ -82,6 +82,10 @@ std::optional<Format> format_of(std::string_view file_name);
 // "Sales" for "exports/Sales.CSV.gz", with its accents composed.
 std::string data_file_stem(const fs::path& path);
 
+// The names that a file's path gives: its own, that of its series, and that of each folder above
+// it.
+std::set<sql::TableName> places_of(const DataFile& file);
+
 // Something that looks like data and is no table.
 struct Problem {
   std::string database;

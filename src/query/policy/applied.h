@@ -17,6 +17,7 @@ struct Applied {
   // the hashes, so only the engine may see it.
   std::string sql;
   std::set<sql::TableName> lookups;  // The further tables that its row conditions read.
+  std::map<sql::TableName, std::set<std::string>> effects;  // As Enforcer::effects() gives them.
 };
 
 }  // namespace assay::policy

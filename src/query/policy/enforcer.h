@@ -20,6 +20,9 @@ class Enforcer {
   // rows from a governed one while no rule names it.
   virtual TableView view(const Access& access, const sql::TableName& table,
                          const CallContext& context) const = 0;
+  // What the subqueries of the table's row conditions find now. Throws as view() does.
+  virtual std::set<std::string> effects(const Access& access, const sql::TableName& table,
+                                        const CallContext& context) const = 0;
   // The source's engine, without the policy. Nothing from it may reach a caller.
   virtual engine::Engine& ungoverned() const = 0;
 };

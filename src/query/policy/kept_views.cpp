@@ -50,6 +50,8 @@ json::Object encode_views(const Applied& applied, std::string_view maker) {
     for (const std::string& condition : view.rows)
       rows.emplace_back(digest_of(condition, view.attributes));
     tables[table.text()] = json::Object{{"columns", std::move(columns)}, {"rows", std::move(rows)}};
+    if (const auto found = applied.effects.find(table); found != applied.effects.end())
+      tables[table.text()].as_object()["effects"] = json::strings(found->second);
     for (const Rule* rule : view.rules) {
       if (!contains(rules, rule->name)) rules.push_back(rule->name);
     }
@@ -66,6 +68,14 @@ void forget_maker(json::Object& encoded) {
 
 bool KeptViews::is_made_by(std::string_view caller) const {
   return !caller.empty() && record_.text("maker") == caller;
+}
+
+std::vector<std::string> KeptViews::effects(const sql::TableName& table) const {
+  return json::Record(json::member(record_["tables"], table.text())).texts("effects");
+}
+
+bool KeptViews::hid_rows_of(const sql::TableName& table) const {
+  return !json::Record(json::member(record_["tables"], table.text())).texts("rows").empty();
 }
 
 KeptViews::Difference KeptViews::compare(const sql::TableName& table, const TableView& now) const {

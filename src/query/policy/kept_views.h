@@ -37,6 +37,9 @@ class KeptViews {
   bool is_made_by(std::string_view caller) const;
   // The names of the rules that applied.
   std::vector<std::string> rules() const { return record_.texts("rules"); }
+  // As Enforcer::effects() gave them.
+  std::vector<std::string> effects(const sql::TableName& table) const;
+  bool hid_rows_of(const sql::TableName& table) const;
   Difference compare(const sql::TableName& table, const TableView& now) const;
 
  private:

@@ -15,6 +15,9 @@ struct Dependencies {
   std::multimap<sql::TableName, sql::TableName> reads;
   // The tables whose rows include a table's own, as a partition's parent does.
   std::multimap<sql::TableName, sql::TableName> parents;
+  // The names that a file's path gives, whether or not they are tables. They last when other files
+  // change what the file's table is called, or is a part of.
+  std::multimap<sql::TableName, sql::TableName> places;
 
   // In `reads`, for a definition that does not say which tables it reads.
   static sql::TableName any_table() { return {"", "*"}; }

@@ -11,7 +11,11 @@ class FileDependencyReader final : public DependencyReader {
   std::shared_ptr<const Dependencies> read(std::span<const sql::TableName> tables,
                                            const CallContext& context) override {
     auto found = std::make_shared<Dependencies>();
-    for (const auto& [part, whole] : engine_.table_parts(tables, context)) {
+    for (const auto& [part, whole, is_place] : engine_.table_parts(tables, context)) {
+      if (is_place) {
+        found->places.emplace(part, whole);
+        continue;
+      }
       found->reads.emplace(whole, part);
       found->parents.emplace(part, whole);
     }

@@ -8,6 +8,7 @@
 #include "query/sql/text/column_use.h"
 #include "query/warehouse/grouping.h"
 #include "query/warehouse/origin_rules.h"
+#include "query/warehouse/policy_effects.h"
 
 namespace assay::warehouse {
 namespace {
@@ -74,12 +75,17 @@ class ViewComparison {
 
   std::optional<std::string> objection(const Warehouse& warehouse) const {
     if (auto found = group_size_objection(source_, origin_, context_)) return found;
-    if (kept_.access_key() == access_->key()) return std::nullopt;
+    const bool is_same_view = kept_.access_key() == access_->key();
     try {
-      if (is_restricted()) check_statement(warehouse);
+      if (!is_same_view && is_restricted()) check_statement(warehouse);
       for (const sql::TableName& table : origin_.tables) {
         if (sql::is_constant_table(table)) continue;
-        if (auto found = objection_for(table)) return found;
+        if (auto found = is_same_view ? std::nullopt : objection_for(table)) return found;
+        if (have_lookups_changed(table)) {
+          return fmt::format(
+              "The row filter of {} looks values up in a table, and they may have changed since.",
+              table.text());
+        }
       }
       return std::nullopt;
     } catch (const Error& error) {
@@ -93,6 +99,16 @@ class ViewComparison {
 
  private:
   bool is_restricted() const { return access_->restricts(source_.name); }
+
+  bool have_lookups_changed(const sql::TableName& table) const {
+    const std::vector<std::string> earlier = kept_.effects(table);
+    if (earlier.empty() || !is_restricted()) return false;
+    return !std::ranges::all_of(
+        source_.policy->effects(*access_, table, context_), [&](const std::string& later) {
+          return std::ranges::any_of(
+              earlier, [&](const std::string& each) { return is_same_effect(each, later); });
+        });
+  }
 
   // The tables do not tell of a function, a catalog or a plan that the reader would be refused.
   void check_statement(const Warehouse& warehouse) const {
@@ -118,8 +134,9 @@ class ViewComparison {
       return fmt::format("It may hold rows of {} that the rule {} hides from you.", table.text(),
                          *difference.rule_that_hides_rows);
     }
+    const Caller* reader = context_.caller();
     const bool needs_whole =
-        context_.caller() != nullptr && !kept_.is_made_by(context_.caller()->id);
+        reader != nullptr && !reader->has_link && !kept_.is_made_by(reader->id);
     if (needs_whole && difference.had_fewer_rows) return held_less("rows of " + table.text());
     if (difference.more_hidden.empty() && (!needs_whole || difference.less_hidden.empty()))
       return std::nullopt;
@@ -211,8 +228,26 @@ void check_policy(const Warehouse& warehouse, std::span<const Origin> origins,
   if (const auto objection = policy_objection(warehouse, origins, context)) {
     throw Error(ErrorCode::kNotAllowed,
                 fmt::format("{} is withheld under the policy. {}", what, *objection),
-                "Query the tables themselves, which gives what you may see.");
+                "A new query, or a live metric, gives what you may see.");
   }
+}
+
+std::string some_rows_warning(const sql::TableName& table) {
+  return fmt::format(
+      "The policy shows you only some rows of {}, so counts and totals cover only those.",
+      table.text());
+}
+
+std::vector<std::string> some_rows_warnings(std::span<const Origin> origins) {
+  std::vector<std::string> warnings;
+  for (const Origin& origin : origins) {
+    if (origin.policy.empty()) continue;
+    const policy::KeptViews views(origin.policy);
+    for (const sql::TableName& table : origin.tables) {
+      if (views.hid_rows_of(table)) warnings.push_back(some_rows_warning(table));
+    }
+  }
+  return warnings;
 }
 
 Origins without_maker(Origins origins) {

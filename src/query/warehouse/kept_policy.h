@@ -22,6 +22,10 @@ std::optional<std::string> policy_objection(const Warehouse& warehouse,
 void check_policy(const Warehouse& warehouse, std::span<const Origin> origins,
                   std::string_view what, const CallContext& context);
 
+// So that no total passes for that of a whole table.
+std::string some_rows_warning(const sql::TableName& table);
+std::vector<std::string> some_rows_warnings(std::span<const Origin> origins);
+
 // `origins` for rows that answer for their tables to everyone, their maker included.
 Origins without_maker(Origins origins);
 // Cubes, observations and alerts are for everyone, so they are read with the view that the policy

@@ -23,22 +23,21 @@ constexpr double kScanSeconds = 2;
 // An answer is remembered for five seconds more, and a change must reach stored rows in a minute.
 constexpr std::int64_t kUnknownMilliseconds = 55'000;
 
-std::optional<std::string> within_scan_time(
-    const Inspection& inspection, const std::function<std::string(const Inspection&)>& scan) {
-  const CallContext limited = inspection.context.with_timeout(kScanSeconds);
+std::optional<std::string> within_scan_time(const Probe& probe,
+                                            const std::function<std::string(const Probe&)>& scan) {
+  const CallContext limited = probe.context.with_timeout(kScanSeconds);
   try {
-    return scan({inspection.source, inspection.is_urgent, limited, inspection.database});
+    return scan({probe.ask, limited});
   } catch (const Error& error) {
-    inspection.context.check();
+    probe.context.check();
     if (error.code() == ErrorCode::kUnavailable) throw;
     return std::nullopt;
   }
 }
 
-std::string summed_rows(const Inspection& inspection, std::string_view subject,
-                        const std::string& hashes) {
+std::string summed_rows(const Probe& probe, std::string_view subject, const std::string& hashes) {
   const auto rows =
-      inspection.ask(fmt::format("SELECT count(*), sum(h) FROM ({}) AS hashes", hashes));
+      probe.ask(fmt::format("SELECT count(*), sum(h) FROM ({}) AS hashes", hashes), probe.context);
   return fmt::format("{}{}:{}", kRowsStart, condition_digest(subject), fmt::join(rows.at(0), ","));
 }
 
@@ -50,7 +49,7 @@ std::set<std::string> keys_in(std::string_view list) {
 
 }  // namespace
 
-std::vector<std::vector<std::string>> Inspection::ask(std::string sql) const {
+Rows Inspection::ask(std::string sql) const {
   return source.engine->fetch({.sql = std::move(sql),
                                .database = database,
                                .max_cell_bytes = std::size_t{64} << 20U,
@@ -58,21 +57,42 @@ std::vector<std::vector<std::string>> Inspection::ask(std::string sql) const {
                               context);
 }
 
-std::optional<std::string> visible_keys(const Inspection& inspection, std::string_view subject,
+Probe Inspection::probe() const {
+  return {[this](std::string sql, const CallContext& limited) {
+            return Inspection{source, is_urgent, limited, database}.ask(std::move(sql));
+          },
+          context};
+}
+
+std::string postgres_row_hashes(std::string_view columns, std::string_view table) {
+  return fmt::format(
+      "SELECT DISTINCT pg_catalog.hashtextextended(ROW({})::text, 0) >> 24 AS h FROM {} AS t",
+      columns, table);
+}
+
+std::string clickhouse_row_hashes(std::string_view columns, std::string_view table) {
+  return fmt::format(
+      "SELECT bitShiftRight(cityHash64(toString(tuple(*))), 24) AS h "
+      "FROM (SELECT DISTINCT {} FROM {})",
+      columns, table);
+}
+
+std::optional<std::string> visible_keys(const Probe& probe, std::string_view subject,
                                         const std::string& hashes) {
-  return within_scan_time(inspection, [&](const Inspection& limited) {
+  return within_scan_time(probe, [&](const Probe& limited) {
     std::set<std::string> keys;
-    const auto rows = limited.ask(fmt::format("{} LIMIT {}", hashes, kMostKeys + 1));
+    const auto rows =
+        limited.ask(fmt::format("{} LIMIT {}", hashes, kMostKeys + 1), limited.context);
     if (rows.size() > kMostKeys) return summed_rows(limited, subject, hashes);
     for (const auto& row : rows) keys.insert(row.at(0));
     return fmt::format("{}{}:{}", kKeysStart, condition_digest(subject), fmt::join(keys, ","));
   });
 }
 
-std::optional<std::string> fixed_rows(const Inspection& inspection, std::string_view subject,
+std::optional<std::string> fixed_rows(const Probe& probe, std::string_view subject,
                                       const std::string& hashes) {
   return within_scan_time(
-      inspection, [&](const Inspection& limited) { return summed_rows(limited, subject, hashes); });
+      probe, [&](const Probe& limited) { return summed_rows(limited, subject, hashes); });
 }
 
 std::string unknown_effect() {

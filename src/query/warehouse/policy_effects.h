@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,9 +13,18 @@
 // effect is noted too, as text that is stored among the conditions.
 namespace assay::warehouse {
 
+using Rows = std::vector<std::vector<std::string>>;
+
+// A way to ask a source about the effect of a condition.
+struct Probe {
+  std::function<Rows(std::string sql, const CallContext&)> ask;
+  const CallContext& context;
+};
+
 // One look at a table's row policies, for the database role of `context`.
 struct Inspection {
-  std::vector<std::vector<std::string>> ask(std::string sql) const;
+  Rows ask(std::string sql) const;
+  Probe probe() const;
 
   const Source& source;
   bool is_urgent = false;  // Whether its questions skip the wait for a free connection.
@@ -22,14 +32,18 @@ struct Inspection {
   std::string database;  // Where a condition's unqualified names are.
 };
 
+// A SELECT of the distinct hashes of rows. They have 40 bits, which keeps a stored list short.
+std::string postgres_row_hashes(std::string_view columns, std::string_view table);
+std::string clickhouse_row_hashes(std::string_view columns, std::string_view table);
+
 // In both functions, `hashes` is a SELECT of one integer column, h, and `subject` says what they
 // are of. They give nothing if the server refuses it, or takes too long.
 
 // For the values that a policy lets through. A later effect is the same if it has lost none.
-std::optional<std::string> visible_keys(const Inspection& inspection, std::string_view subject,
+std::optional<std::string> visible_keys(const Probe& probe, std::string_view subject,
                                         const std::string& hashes);
 // For rows in which any change counts.
-std::optional<std::string> fixed_rows(const Inspection& inspection, std::string_view subject,
+std::optional<std::string> fixed_rows(const Probe& probe, std::string_view subject,
                                       const std::string& hashes);
 // For an effect that cannot be seen. It counts as changed in under a minute.
 std::string unknown_effect();

@@ -33,13 +33,6 @@ constexpr std::string_view kPolicyInputs = R"sql(
   FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
   WHERE c.oid = $1::oid)sql";
 
-// Of 40 bits, which keeps a stored list short.
-std::string row_hashes(std::string_view columns, std::string_view table) {
-  return fmt::format(
-      "SELECT DISTINCT pg_catalog.hashtextextended(ROW({})::text, 0) >> 24 AS h FROM {} AS t",
-      columns, table);
-}
-
 }  // namespace
 
 std::set<std::string> postgres_effects(const Inspection& inspection,
@@ -60,15 +53,16 @@ std::set<std::string> postgres_effects(const Inspection& inspection,
   // The lookup tables tell less, since any change in them counts, but they are quick to read.
   const bool lookups_tell = !calls_function && (policies.is_read_by_caller || row.at(5) != "true");
   if (policies.is_read_by_caller && !(lookups_tell && row.at(1) == "true")) {
-    if (auto keys = visible_keys(inspection, row.at(0) + columns, row_hashes(columns, row.at(0))))
+    if (auto keys = visible_keys(inspection.probe(), row.at(0) + columns,
+                                 postgres_row_hashes(columns, row.at(0))))
       return {std::move(*keys)};
   }
   if (!lookups_tell) return {unknown_effect()};
   std::set<std::string> effects;
   for (const json::Value& lookup : lookups.as_array()) {
     const std::string_view name = json::text_of(lookup);
-    effects.insert(
-        fixed_rows(inspection, name, row_hashes("t.*", name)).value_or(unknown_effect()));
+    effects.insert(fixed_rows(inspection.probe(), name, postgres_row_hashes("t.*", name))
+                       .value_or(unknown_effect()));
   }
   return effects;
 }

@@ -219,12 +219,8 @@ std::string effect_of(const Inspection& inspection, const sql::TableName& root,
       if (has_word(condition, column.at(0)))
         columns.push_back(sql::clickhouse::quote_name(column.at(0)));
     }
-    // Of 40 bits, which keeps a stored list short.
-    const std::string hashes = fmt::format(
-        "SELECT bitShiftRight(cityHash64(toString(tuple(*))), 24) AS h "
-        "FROM (SELECT DISTINCT {} FROM {})",
-        join(columns, ", "), quote_table(*table));
-    return visible_keys(inspection, hashes, hashes).value_or(unknown_effect());
+    const std::string hashes = clickhouse_row_hashes(join(columns, ", "), quote_table(*table));
+    return visible_keys(inspection.probe(), hashes, hashes).value_or(unknown_effect());
   } catch (const Error& error) {
     rethrow_unless_refusal(error, inspection);
     return unknown_effect();

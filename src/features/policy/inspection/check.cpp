@@ -4,6 +4,7 @@
 
 #include "base/nearest.h"
 #include "features/policy/conditions.h"
+#include "features/policy/inspection/ruled_tables.h"
 #include "features/policy/names.h"
 #include "features/policy/subjects.h"
 #include "query/policy/enforcer.h"
@@ -15,10 +16,8 @@ namespace {
 
 using warehouse::Source;
 
-struct SourceTables {
-  const Source* source = nullptr;
-  std::vector<sql::TableName> tables;
-};
+// Of the tables that only inherit a rule. A folder may have thousands, and each must be read.
+constexpr std::size_t kMostPartsChecked = 50;
 
 // A value of the placeholder's type: one that the file gives if it can, since an enum takes few.
 json::Value sample_value(const Document& document, const sql::Placeholder& placeholder,
@@ -72,11 +71,11 @@ class Checker {
     }
     check_accounts();
     check_attributes();
-    for (const SourceTables& each : sources_) {
+    for (const RuledTables& each : sources_) {
       try {
-        list_refused_views(*each.source);
+        list_refused_views(each.source());
       } catch (const Error& error) {
-        findings_.fix(fmt::format("The views of {}: {}", each.source->name, error.what()));
+        findings_.fix(fmt::format("The views of {}: {}", each.source().name, error.what()));
       }
     }
   }
@@ -87,14 +86,8 @@ class Checker {
   void list_tables() {
     for (const Source& source : services_.warehouse.sources()) {
       if (!source.is_listed) continue;
-      engine::Engine& engine = source.policy->ungoverned();
       try {
-        SourceTables found{&source};
-        for (const engine::DatabaseSummary& database : engine.databases(timed())) {
-          for (const std::string& table : engine.tables(database.name, timed()).names)
-            found.tables.push_back({database.name, table});
-        }
-        sources_.push_back(std::move(found));
+        sources_.emplace_back(source, timed());
       } catch (const Error& error) {
         findings_.fix(
             fmt::format("The source {} cannot be checked. {}", source.name, error.what()));
@@ -103,36 +96,35 @@ class Checker {
     }
   }
 
-  // Listings leave out some tables that can be read, such as a system's own.
-  std::vector<sql::TableName> matched_by(const Rule& rule, const SourceTables& each) const {
-    std::vector<sql::TableName> matched;
-    std::ranges::copy_if(each.tables, std::back_inserter(matched), [&](const auto& table) {
-      return matches(rule, each.source->name, table);
-    });
-    const std::size_t dot = rule.table.find('.');
-    if (!matched.empty() || dot == std::string::npos || contains(rule.table, '*')) return matched;
-    const sql::TableName named{rule.table.substr(0, dot), rule.table.substr(dot + 1)};
-    if (matches(rule, each.source->name, named) &&
-        each.source->policy->ungoverned().has_table(named, timed()))
-      matched.push_back(named);
-    return matched;
+  void check_table(const Rule& rule, const Source& source, const sql::TableName& table) {
+    try {
+      check_columns(rule, source, table);
+      check_rows(rule, source, table);
+    } catch (const Error& error) {
+      const std::string place = fmt::format("{}, on {}", title_of(rule), name_of(source, table));
+      if (matches(rule, source.name, table)) {
+        findings_.fix(fmt::format("{}: {}", place, error.with_hint()));
+      } else {
+        findings_.warn(fmt::format("{}, which inherits it: {}", place, error.what()));
+      }
+    }
+  }
+
+  std::string name_of(const Source& source, const sql::TableName& table) const {
+    return sources_.size() == 1 ? table.text() : fmt::format("{} ({})", table.text(), source.name);
   }
 
   void check_rule(const Rule& rule) {
     const int earlier = findings_.fixes();
     std::vector<std::string> matched;
     std::vector<std::string> all;
-    for (const SourceTables& each : sources_) {
-      for (const sql::TableName& table : each.tables) all.push_back(table.text());
-      for (const sql::TableName& table : matched_by(rule, each)) {
-        matched.push_back(table.text());
-        try {
-          check_columns(rule, *each.source, table);
-          check_rows(rule, *each.source, table);
-        } catch (const Error& error) {
-          findings_.fix(
-              fmt::format("{}, on {}: {}", title_of(rule), table.text(), error.with_hint()));
-        }
+    for (const RuledTables& each : sources_) {
+      for (const sql::TableName& table : each.all()) all.push_back(table.text());
+      std::size_t parts = 0;
+      for (const sql::TableName& table : each.reached_by(rule, timed())) {
+        matched.push_back(name_of(each.source(), table));
+        if (matches(rule, each.source().name, table) || ++parts <= kMostPartsChecked)
+          check_table(rule, each.source(), table);
       }
     }
     const bool may_be_unreached =
@@ -184,18 +176,9 @@ class Checker {
     engine.fetch(query, timed());
   }
 
-  // Those that a rule or a limit is for.
-  std::set<std::string> addressees() const {
-    std::set<std::string> names;
-    for (const Rule& rule : document_.policy.rules) names.insert(rule.to.begin(), rule.to.end());
-    for (const LimitRule& rule : document_.policy.limits)
-      names.insert(rule.to.begin(), rule.to.end());
-    return names;
-  }
-
   // Only a warning: a policy may be ahead of its accounts, or be checked away from their store.
   void check_accounts() {
-    std::set<std::string> names = addressees();
+    std::set<std::string> names = addressees(document_.policy);
     for (const auto& holder : document_.attributes) names.insert(holder.first);
     for (const auto& [group, members] : document_.policy.groups) {
       if (members.empty() && !takes_jwts() && names.contains(group))
@@ -231,7 +214,7 @@ class Checker {
     const std::set<sql::TableName> tables =
         derived_tables(source.policy->ungoverned().outlines(timed()));
     std::map<sql::TableName, std::vector<std::string>> refused;
-    for (const std::string& name : addressees()) {
+    for (const std::string& name : addressees(document_.policy)) {
       const Access access(document_.policy, subject_named(document_, {name}));
       if (!access.restricts(source.name)) continue;
       for (const sql::TableName& table : tables) {
@@ -261,7 +244,7 @@ class Checker {
   const Document& document_;
   const toolkit::Services& services_;
   toolkit::Findings& findings_;
-  std::vector<SourceTables> sources_;
+  std::vector<RuledTables> sources_;
   std::vector<std::string> unreached_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "features/policy/inspection/ruled_tables.h"
 #include "query/policy/enforcer.h"
 
 namespace assay::policy {
@@ -36,10 +37,10 @@ bool looks_personal(std::string_view name) {
          !has_any("is has count verified opt consent domain type at total avg");
 }
 
-bool is_ruled(const Policy& policy, const std::string& source, const sql::TableName& table,
+bool is_ruled(const Policy& policy, const RuledTables& tables, const sql::TableName& table,
               const std::string& column) {
   return std::ranges::any_of(policy.rules, [&](const Rule& rule) {
-    return (rule.denies || rule.columns.contains(to_lower(column))) && matches(rule, source, table);
+    return (rule.denies || rule.columns.contains(to_lower(column))) && tables.reaches(rule, table);
   });
 }
 
@@ -47,10 +48,11 @@ bool is_ruled(const Policy& policy, const std::string& source, const sql::TableN
 std::vector<std::string> unruled_columns(const Policy& policy, const warehouse::Source& source,
                                          const CallContext& context) {
   std::vector<std::string> found;
+  const RuledTables tables(source, context);
   for (const engine::TableOutline& table : source.policy->ungoverned().outlines(context)) {
     std::vector<std::string> columns;
     for (const engine::ColumnDescription& column : table.columns) {
-      if (looks_personal(column.name) && !is_ruled(policy, source.name, table.name, column.name))
+      if (looks_personal(column.name) && !is_ruled(policy, tables, table.name, column.name))
         columns.push_back(column.name);
     }
     if (!columns.empty()) found.push_back(table.name.text() + ": " + join(columns, ", "));

@@ -6,6 +6,8 @@
 namespace assay::semantic {
 namespace {
 
+using policy::Treatment;
+
 // Which definitions read a private table, or what is denied, at any depth.
 class Privacy {
  public:
@@ -17,13 +19,11 @@ class Privacy {
     for (const Table& table : model.tables) {
       if (views_[&table].is_denied) known_[&table] = true;
       for (const Dimension& dimension : table.dimensions) {
-        if (names_denied(dimension.sql, table)) known_[&dimension] = true;
+        if (!is_right_with(dimension.sql, table, Treatment::kMask)) known_[&dimension] = true;
       }
     }
     for (const Metric& metric : model.metrics) {
-      if (metric.table < model.tables.size() &&
-          names_denied(metric.sql, model.tables[metric.table]))
-        known_[&metric] = true;
+      if (metric.table < model.tables.size() && !is_right(metric)) known_[&metric] = true;
     }
   }
 
@@ -37,14 +37,42 @@ class Privacy {
 
  private:
   // `own` is the table whose columns the SQL names without saying so.
-  bool names_denied(const Fragment& sql, const Table& own) {
-    return std::ranges::any_of(sql.pieces, [&](const Piece& piece) {
-      const bool is_own = piece.kind == Piece::Kind::kWord && piece.is_column;
-      if (!is_own && piece.kind != Piece::Kind::kColumn) return false;
-      const auto& columns = views_[is_own ? &own : &model_.tables[piece.table]].columns;
-      const auto found = columns.find(to_lower(piece.text));
-      return found != columns.end() && found->second == policy::Treatment::kDeny;
-    });
+  std::optional<Treatment> treatment_of(const Piece& piece, const Table& own, int depth = 0) {
+    constexpr int kDeepest = 16;
+    if (piece.kind == Piece::Kind::kDimension && depth < kDeepest) {
+      const Table& table = model_.tables[piece.table];
+      std::optional<Treatment> strictest;
+      for (const Piece& each : table.dimensions[piece.index].sql.pieces)
+        strictest = std::max(strictest, treatment_of(each, table, depth + 1));
+      return strictest;
+    }
+    const bool is_own = piece.kind == Piece::Kind::kWord && piece.is_column;
+    if (!is_own && piece.kind != Piece::Kind::kColumn) return std::nullopt;
+    const auto& columns = views_[is_own ? &own : &model_.tables[piece.table]].columns;
+    const auto found = columns.find(to_lower(piece.text));
+    return found == columns.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  // Nothing may be computed from a hidden column. It may stand alone, if it is hidden no further
+  // than `bearable`.
+  bool is_right_with(const Fragment& sql, const Table& own, std::optional<Treatment> bearable) {
+    const auto is_filled = [](const Piece& piece) {
+      return piece.kind != Piece::Kind::kText || !trim(piece.text).empty();
+    };
+    if (std::ranges::count_if(sql.pieces, is_filled) > 1) bearable.reset();
+    return std::ranges::all_of(
+        sql.pieces, [&](const Piece& piece) { return treatment_of(piece, own) <= bearable; });
+  }
+
+  bool is_right(const Metric& metric) {
+    const Table& table = model_.tables[metric.table];
+    std::optional<Treatment> bearable;
+    if (metric.aggregation == Aggregation::kCount) bearable = Treatment::kMask;
+    if (metric.aggregation == Aggregation::kCountDistinct) bearable = Treatment::kHash;
+    return is_right_with(metric.sql, table, bearable) &&
+           std::ranges::all_of(metric.filters, [&](const Fragment& filter) {
+             return is_right_with(filter, table, std::nullopt);
+           });
   }
 
   bool is_private(const sql::TableName& table) const {

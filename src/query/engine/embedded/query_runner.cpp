@@ -177,7 +177,7 @@ void QueryRunner::run_once(const LoadedTables& pinned, const Query& query, RowSi
       if (!named.contains(name)) continue;
       for (const std::string& warning : warnings(*tables, table, *attachment, context))
         sink.warn(table.source().label + ": " +
-                  (query.hides_values ? std::string(kHiddenFileWarning) : warning));
+                  (query.hides_values ? without_values(warning) : warning));
       for (const auto& [owner, options] : table.table->options)
         sink.note_options(owner, to_json(options));
     } catch (const Error& error) {

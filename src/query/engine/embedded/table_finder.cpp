@@ -266,8 +266,21 @@ std::vector<TablePart> TableFinder::parts(const ServedTables& tables,
   for (const auto& [prefix, workbook] : listing.workbooks) {
     if (!wanted.empty() && !concerned.contains(workbook)) continue;
     // Also one that is out of scope, since its combined table may not be.
-    for (const std::string& sheet : sheets_of(listing.tables.at(workbook), context))
-      found.push_back({{prefix.database, prefix.table + '_' + compose_accents(sheet)}, workbook});
+    const DataFile& file = listing.tables.at(workbook);
+    for (const std::string& sheet : sheets_of(file, context)) {
+      const std::string suffix = '_' + compose_accents(sheet);
+      const TableName name{prefix.database, prefix.table + suffix};
+      found.push_back({name, workbook});
+      found.push_back(
+          {name, {prefix.database, files::data_file_stem(file.path) + suffix}, /*is_place=*/true});
+    }
+  }
+  for (const auto& [name, file] : listing.tables) {
+    if (!wanted.empty() && !concerned.contains(name)) continue;
+    if (name.database == files::kScratchDatabase) continue;
+    for (const TableName& place : files::places_of(file)) {
+      if (place != name) found.push_back({name, place, /*is_place=*/true});
+    }
   }
   // Discovery asks for all parts before it looks into files, so the later tables are found here.
   if (wanted.empty()) {

@@ -34,9 +34,8 @@ bool is_all_columns(const SqlText& text, std::size_t at) {
   return !follows_value || !(is_value(after) || after.is_any({"(", "{", "case"}));
 }
 
-bool is_wildcard(const SqlText& text, std::size_t at) {
+bool may_be_wildcard(const SqlText& text, std::size_t at) {
   const Token& token = text.at(at);
-  if (token.is("*")) return is_all_columns(text, at);
   // ClickHouse's virtual columns, such as _partition_value, tell the keys of a table.
   return token.is("natural") || token.name.starts_with("_part") ||
          (equals_ignoring_case(token.name, "columns") && text.at(at + 1).is("("));
@@ -67,6 +66,7 @@ class RowNames {
       return false;
     for (std::size_t at = first; at <= last; ++at) definitions_.insert(at);
     names_.push_back(use.name.table);
+    places_.push_back(first);
     if (use.lacks_alias) return true;
     const std::size_t alias = text_.at(last + 1).is("as") ? last + 2 : last + 1;
     definitions_.insert(alias);
@@ -75,6 +75,22 @@ class RowNames {
   }
 
   bool empty() const { return names_.empty(); }
+
+  // A star gives the columns of its own FROM. Those of a subquery there are named in it.
+  bool is_reached_by_star(std::size_t at) const {
+    if (!text_.at(at).is("*") || !is_all_columns(text_, at)) return false;
+    if (text_.at(at - 1).is("."))
+      return !text_.at(at - 2).is_name() || is_among(names_, text_.at(at - 2).name);
+    int depth = text_.at(at).depth;
+    for (; at > 0 && !(text_.at(at).is("select") && text_.at(at).depth == depth); --at)
+      depth = std::min(depth, text_.at(at - 1).depth);
+    return std::ranges::any_of(places_, [&](std::size_t place) {
+      const auto [first, last] = std::minmax(place, at);
+      return text_.at(place).depth == depth &&
+             std::ranges::all_of(text_.tokens().subspan(first, last - first),
+                                 [&](const Token& token) { return token.depth >= depth; });
+    });
+  }
 
   bool is_whole_row(std::size_t at, std::span<const std::string> columns) const {
     const Token& token = text_.at(at);
@@ -102,6 +118,7 @@ class RowNames {
 
   const SqlText& text_;
   std::vector<std::string> names_;
+  std::vector<std::size_t> places_;  // Of each use.
   std::set<std::size_t> definitions_;
 };
 
@@ -122,7 +139,9 @@ bool may_read_unnamed_columns(const SqlText& text, std::string_view table,
   const auto is_select = [](const Token& token) { return token.is("select"); };
   if (names.empty() || std::ranges::none_of(text.tokens(), is_select)) return true;
   for (std::size_t at = 0; at < text.tokens().size(); ++at) {
-    if (is_wildcard(text, at) || names.is_whole_row(at, columns)) return true;
+    if (may_be_wildcard(text, at) || names.is_reached_by_star(at) ||
+        names.is_whole_row(at, columns))
+      return true;
   }
   return false;
 }

@@ -17,18 +17,32 @@ using sql::TableName;
 constexpr std::string_view kUnreadableFile =
     "It cannot be read. The reason could quote what the policy hides; `assay doctor` gives it.";
 
+// Whether a file's warning is about a column that some rule hides.
+bool is_of_hidden_column(std::string_view warning, const Access& access) {
+  const std::string lower = to_lower(warning);
+  return std::ranges::any_of(access.rules(), [&](const policy::Rule& rule) {
+    return std::ranges::any_of(rule.columns, [&](const auto& column) {
+      return lower.find("column " + column.first + " stays text") != std::string::npos;
+    });
+  });
+}
+
 class KeylessSink final : public engine::ForwardingSink {
  public:
-  KeylessSink(RowSink& next, const HashKey& key) : ForwardingSink(next), key_(key) {}
+  KeylessSink(RowSink& next, const HashKey& key, const Access& access)
+      : ForwardingSink(next), key_(key), access_(access) {}
 
   void begin(std::vector<engine::Column> columns) override {
     for (engine::Column& column : columns) column.name = key_.scrub(column.name);
     ForwardingSink::begin(std::move(columns));
   }
-  void warn(std::string warning) override { ForwardingSink::warn(key_.scrub(warning)); }
+  void warn(std::string warning) override {
+    if (!is_of_hidden_column(warning, access_)) ForwardingSink::warn(key_.scrub(warning));
+  }
 
  private:
   const HashKey& key_;
+  const Access& access_;
 };
 
 class GovernedEngine final : public engine::ForwardingEngine {
@@ -37,9 +51,26 @@ class GovernedEngine final : public engine::ForwardingEngine {
       : ForwardingEngine(std::move(inner)), tables_(std::move(tables)) {}
 
   void run(const engine::Query& query, engine::RowSink& sink, const CallContext& context) override {
-    KeylessSink keyless(sink, tables_->key());
-    without_hidden(query, context,
-                   [&] { inner().run(query, query.hides_values ? keyless : sink, context); });
+    without_hidden(query, context, [&] {
+      if (query.hides_values) {
+        const auto access = tables_->access(context);
+        KeylessSink keyless(sink, tables_->key(), *access);
+        inner().run(query, keyless, context);
+      } else {
+        inner().run(query, sink, context);
+      }
+    });
+  }
+
+  engine::Status status(const CallContext& context) override {
+    engine::Status status = inner().status(context);
+    if (!tables_->are_files() || !(restricted(context) || hides_all_cells(context))) return status;
+    if (!status.problems.empty()) {
+      status.problems = {
+          "Some files cannot be read. The reasons could quote what the policy hides; `assay "
+          "doctor` gives them."};
+    }
+    return status;
   }
 
   std::optional<std::uint64_t> estimate_scan(const engine::Query& query,
@@ -58,20 +89,17 @@ class GovernedEngine final : public engine::ForwardingEngine {
   }
 
   engine::TableList tables(const std::string& database, const CallContext& context) override {
-    engine::TableList list = inner().tables(database, context);
     const auto access = restricted(context);
-    if (!access) return list;
-    const auto dependencies = tables_->all_dependencies(context);
-    const Inheritance rules = tables_->inheritance(*access, *dependencies);
-    std::erase_if(list.names,
-                  [&](const std::string& name) { return rules.is_refused({database, name}); });
-    return list;
+    return access ? tables_->tables(*access, database, context) : inner().tables(database, context);
   }
 
   std::vector<engine::TableSummary> summarize(const std::string& database,
                                               std::span<const std::string> names,
                                               const CallContext& context) override {
     std::vector<engine::TableSummary> all = inner().summarize(database, names, context);
+    for (engine::TableSummary& summary : all) {
+      if (!summary.problem.empty() && hides_all_cells(context)) summary.problem = kUnreadableFile;
+    }
     const auto access = restricted(context);
     if (!access) return all;
     const auto dependencies = tables_->all_dependencies(context);
@@ -89,20 +117,28 @@ class GovernedEngine final : public engine::ForwardingEngine {
   }
 
   engine::TableDescription describe(const TableName& table, const CallContext& context) override {
-    const auto access = restricted(context);
-    if (!access) return inner().describe(table, context);
+    const auto access = tables_->access(context);
     const TableView view = tables_->view(*access, table, context);
+    const bool hides_cells = hides_all_cells(context);
     engine::TableDescription description;
     without_hidden({.tables = {table}}, context, [&] {
       if (!view.hides_nothing()) tables_->governed(*access, view, table, context);
+      if (hides_cells) tables_->columns_of(*access, table, context);
       description = inner().describe(table, context);
     });
+    if (hides_cells || (tables_->are_files() && !view.hides_nothing()))
+      leave_out_cells(description, *access);
     if (!view.hides_nothing()) hide(description, view);
     return description;
   }
 
   std::vector<engine::TableOutline> outlines(const CallContext& context) override {
     std::vector<engine::TableOutline> all = inner().outlines(context);
+    if (hides_all_cells(context)) {
+      for (engine::TableOutline& outline : all) {
+        for (engine::ColumnDescription& column : outline.columns) column.explanation.clear();
+      }
+    }
     const auto access = restricted(context);
     if (!access) return all;
     const auto dependencies = tables_->all_dependencies(context);
@@ -124,6 +160,22 @@ class GovernedEngine final : public engine::ForwardingEngine {
   std::shared_ptr<const Access> restricted(const CallContext& context) const {
     auto access = tables_->access(context);
     return access->restricts(tables_->source()) ? access : nullptr;
+  }
+
+  // What is said of a file may quote a cell, which is a group of one.
+  bool hides_all_cells(const CallContext& context) const {
+    return tables_->are_files() &&
+           tables_->access(context)->limits(tables_->source()).min_group_size.value_or(0) > 1;
+  }
+
+  static void leave_out_cells(engine::TableDescription& description, const Access& access) {
+    description.notes.clear();
+    for (engine::ColumnDescription& column : description.columns) column.explanation.clear();
+    for (const std::string& warning : std::exchange(description.warnings, {})) {
+      std::string safe = engine::without_values(warning);
+      if (!is_of_hidden_column(safe, access) && !contains(description.warnings, safe))
+        description.warnings.push_back(std::move(safe));
+    }
   }
 
   // Returns the names of the columns that it took out.
@@ -152,12 +204,9 @@ class GovernedEngine final : public engine::ForwardingEngine {
   void hide(engine::TableDescription& description, const TableView& view) const {
     const std::vector<std::string> denied = hide(description.columns, view);
     std::erase_if(description.notes, [&](const std::string& note) {
-      return tables_->are_files() || std::ranges::any_of(denied, [&](const std::string& name) {
-               return note.find(name) != std::string::npos;
-             });
+      return std::ranges::any_of(
+          denied, [&](const std::string& name) { return note.find(name) != std::string::npos; });
     });
-    if (tables_->are_files() && !description.warnings.empty())
-      description.warnings = {std::string(engine::kHiddenFileWarning)};
     std::string hidden = view.columns.empty() ? "" : "columns";
     if (!view.rows.empty()) hidden += hidden.empty() ? "rows" : " and rows";
     description.notes.push_back(
@@ -175,8 +224,12 @@ class GovernedEngine final : public engine::ForwardingEngine {
       if (error.code() == ErrorCode::kNotFound && restricted(context))
         check_listed(*this, query.tables, context);
       if (!query.hides_values) throw;
-      throw Error(error.code(), tables_->key().scrub(error.what()),
-                  tables_->key().scrub(error.hint()));
+      const std::string message = tables_->key().scrub(error.what());
+      throw Error(error.code(), message,
+                  message.find("must appear in the GROUP BY") == std::string::npos
+                      ? tables_->key().scrub(error.hint())
+                      : "Add it to GROUP BY. Under the policy, a table's key does not stand for "
+                        "its other columns.");
     }
   }
 
@@ -194,9 +247,11 @@ class GovernedEngine final : public engine::ForwardingEngine {
       for (const GovernedColumn& column : governed->columns) {
         if (column.treatment != Treatment::kDeny || !equals_ignoring_case(column.name, wanted))
           continue;
+        TableView blamed = view;
+        std::erase_if(blamed.rules, [](const policy::Rule* rule) { return rule->columns.empty(); });
         throw Error(ErrorCode::kNotAllowed,
                     fmt::format("The column {} of {} is denied to you by {}.", column.name,
-                                table.text(), rules_text(view)),
+                                table.text(), rules_text(blamed)),
                     "Leave it out. describe_table gives the columns that you may read.");
       }
     }

@@ -4,6 +4,7 @@
 
 #include "query/policy/applied.h"
 #include "query/sql/text/sql_text.h"
+#include "query/warehouse/kept_policy.h"
 #include "query/warehouse/policy/replacement.h"
 
 namespace assay::warehouse {
@@ -75,11 +76,7 @@ void refuse_named_lambdas(const sql::SqlText& text) {
 
 // So that no total passes for that of the whole table, nor a hash for a value.
 void warn_of(const GovernedTable& table, const TableView& view, Admission& admission) {
-  if (!view.rows.empty()) {
-    admission.warnings.push_back(fmt::format(
-        "The policy shows you only some rows of {}, so counts and totals cover only those.",
-        table.name.text()));
-  }
+  if (!view.rows.empty()) admission.warnings.push_back(some_rows_warning(table.name));
   const std::string sql = to_lower(admission.sql);
   const bool has_star = contains(replace_all(sql, "(*)", ""), '*');
   for (const GovernedColumn& column : table.columns) {
@@ -127,6 +124,7 @@ class GovernedGuard final : public guard::Guard {
         check_form(admission, *table);
         warn_of(*table, view, admission);
         applied.lookups.insert(table->lookups.begin(), table->lookups.end());
+        if (!table->effects.empty()) applied.effects[name] = table->effects;
       }
       if (!view.rules.empty()) applied.views[name] = std::move(view);
     }

@@ -42,6 +42,7 @@ struct GovernedTable {
   std::vector<GovernedColumn> columns;
   std::string condition;             // Of all row rules, with constants. Empty for every row.
   std::set<sql::TableName> lookups;  // The tables that `condition` reads.
+  std::set<std::string> effects;     // What it finds in them.
   std::set<std::string> own_names;   // Those whose meaning a statement must not change.
 
   // A SELECT of what the caller may see.

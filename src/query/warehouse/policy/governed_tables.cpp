@@ -4,6 +4,7 @@
 
 #include "query/sql/text/edits.h"
 #include "query/sql/text/sql_text.h"
+#include "query/warehouse/policy/lookup_effects.h"
 
 namespace assay::warehouse {
 namespace {
@@ -92,14 +93,35 @@ std::shared_ptr<const Dependencies> GovernedTables::all_dependencies(
   return are_files_ ? read() : dependencies_.get(context.account_key(), read);
 }
 
+engine::TableList GovernedTables::tables(const policy::Access& access, const std::string& database,
+                                         const CallContext& context) const {
+  engine::TableList list = engine_.tables(database, context);
+  const auto dependencies = all_dependencies(context);
+  const Inheritance rules = inheritance(access, *dependencies);
+  std::erase_if(list.names,
+                [&](const std::string& name) { return rules.is_refused({database, name}); });
+  // They may name a file that is denied.
+  if (!list.problems.empty())
+    list.problems = {"Some files are not served. `assay doctor` says why."};
+  return list;
+}
+
+std::set<std::string> GovernedTables::effects(const policy::Access& access, const TableName& table,
+                                              const CallContext& context) const {
+  const TableView seen = view(access, table, context);
+  return seen.rows.empty() ? std::set<std::string>()
+                           : governed(access, seen, table, context)->effects;
+}
+
 std::shared_ptr<const GovernedTable> GovernedTables::governed(const policy::Access& access,
                                                               const TableView& view,
                                                               const TableName& table,
                                                               const CallContext& context) const {
   std::string key = access.key() + rules_text(view) + cache_key(table, context);
   return governed_.get(key, [&] {
-    GovernedTable found{.name = table,
-                        .columns = treat_columns(columns_of(table, context), view, dialect())};
+    GovernedTable found{
+        .name = table,
+        .columns = treat_columns(columns_of(access, table, context), view, dialect())};
     check_columns(found, view);
     for (const GovernedColumn& column : found.columns) {
       if (column.treatment) found.own_names.insert(column.name);
@@ -116,10 +138,19 @@ std::shared_ptr<const GovernedTable> GovernedTables::governed(const policy::Acce
 }
 
 std::vector<engine::ColumnDescription> GovernedTables::columns_of(
-    const TableName& table, const CallContext& context) const {
+    const policy::Access& access, const TableName& table, const CallContext& context) const {
   try {
     return engine_.describe(table, context).columns;
   } catch (const Error& error) {
+    if (error.code() == ErrorCode::kNotFound) {
+      // The engine's own hint may name a denied table.
+      std::vector<TableName> known;
+      for (const engine::DatabaseSummary& database : engine_.databases(context)) {
+        for (std::string& name : tables(access, database.name, context).names)
+          known.push_back({database.name, std::move(name)});
+      }
+      throw engine::missing_table(table, known);
+    }
     if (!are_files_ || error.code() != ErrorCode::kQueryFailed) throw;
     throw Error(error.code(), fmt::format("The file of {} cannot be read.", table.text()),
                 "The reason could quote what the policy hides. `assay doctor` gives it.");
@@ -168,6 +199,11 @@ void GovernedTables::add_condition(GovernedTable& table, const TableView& view,
   if (table.lookups.empty() && tried_.find(key)) return;
   engine_.fetch(trial, context);
   tried_.keep(key, true);
+  const auto ask = [&](std::string sql, const CallContext& limited) {
+    trial.sql = std::move(sql);
+    return engine_.fetch(trial, limited);
+  };
+  table.effects = lookup_effects(table, {ask, context}, dialect(), spelling_);
 }
 
 }  // namespace assay::warehouse

@@ -22,6 +22,8 @@ class GovernedTables final : public policy::Enforcer {
   }
   policy::TableView view(const policy::Access& access, const sql::TableName& table,
                          const CallContext& context) const override;
+  std::set<std::string> effects(const policy::Access& access, const sql::TableName& table,
+                                const CallContext& context) const override;
   engine::Engine& ungoverned() const override { return engine_; }
 
   // For a view that hides something. Throws NOT_ALLOWED unless its rules fit the table as it is.
@@ -29,6 +31,13 @@ class GovernedTables final : public policy::Enforcer {
                                                 const policy::TableView& view,
                                                 const sql::TableName& table,
                                                 const CallContext& context) const;
+  // All of them. An error quotes no cell, and names no denied table.
+  std::vector<engine::ColumnDescription> columns_of(const policy::Access& access,
+                                                    const sql::TableName& table,
+                                                    const CallContext& context) const;
+  // Those that are not refused.
+  engine::TableList tables(const policy::Access& access, const std::string& database,
+                           const CallContext& context) const;
   // Of every table, for a listing.
   std::shared_ptr<const Dependencies> all_dependencies(const CallContext& context) const;
   Inheritance inheritance(const policy::Access& access, const Dependencies& dependencies) const {
@@ -46,8 +55,6 @@ class GovernedTables final : public policy::Enforcer {
 
  private:
   std::string cache_key(const sql::TableName& table, const CallContext& context) const;
-  std::vector<engine::ColumnDescription> columns_of(const sql::TableName& table,
-                                                    const CallContext& context) const;
   void add_condition(GovernedTable& table, const policy::TableView& view,
                      const CallContext& context) const;
 

@@ -35,6 +35,19 @@ bool hides_more(const TableView& view, const TableView& other) {
 
 }  // namespace
 
+std::vector<TableName> ruling_names(const TableName& table, const Dependencies& dependencies) {
+  std::vector<TableName> names;
+  finds(
+      table, dependencies.parents, [](const TableName&, const TableName&) { return true; },
+      [&](const TableName& each) {
+        names.push_back(each);
+        for (auto [place, end] = dependencies.places.equal_range(each); place != end; ++place)
+          names.push_back(place->second);
+        return false;
+      });
+  return names;
+}
+
 bool is_catalog_table(const TableName& table, const sql::Scope& scope) {
   return scope.has_schemas
              ? sql::is_catalog_schema(table.database)
@@ -53,12 +66,8 @@ TableView Inheritance::with_wholes(const TableName& table) const {
   // A copy is judged by the tables that its rows came from.
   if (table.database.empty() || table.database == scope_.scratch || sql::is_constant_table(table))
     return view;
-  finds(
-      table, dependencies_.parents, [](const TableName&, const TableName&) { return true; },
-      [&](const TableName& each) {
-        view.narrow(access_.view(source_, each));
-        return false;
-      });
+  for (const TableName& name : ruling_names(table, dependencies_))
+    view.narrow(access_.view(source_, name));
   return view;
 }
 

@@ -34,6 +34,10 @@ class Inheritance {
   const Dependencies& dependencies_;
 };
 
+// The names whose rules hold for a table: its own, those of its wholes, and those of their places.
+std::vector<sql::TableName> ruling_names(const sql::TableName& table,
+                                         const Dependencies& dependencies);
+
 // Whether a table describes the others, or holds samples or statistics of them.
 bool is_catalog_table(const sql::TableName& table, const sql::Scope& scope);
 

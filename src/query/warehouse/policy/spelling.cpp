@@ -6,6 +6,7 @@
 #include "query/engine/dialect.h"
 #include "query/sql/clickhouse_quoting.h"
 #include "query/sql/postgres/quoting.h"
+#include "query/warehouse/policy_effects.h"
 
 namespace assay::warehouse {
 namespace {
@@ -47,6 +48,9 @@ class ClickHouseSpelling final : public PolicySpelling {
                      : fmt::format("CAST({} AS {})", constant(value), placeholder.type);
         });
   }
+  std::string row_hashes(std::string_view table) const override {
+    return clickhouse_row_hashes("*", table);
+  }
   bool has_row_values() const override { return false; }
 
  private:
@@ -81,6 +85,11 @@ class PostgresSpelling final : public PolicySpelling {
           column);
     } else if (!type.ends_with("[]") && type.starts_with("numeric")) {
       value = fmt::format("pg_catalog.trim_scale({})", column);
+    } else if (type == "inet") {
+      // A cast would add /32 to an address.
+      value = fmt::format("pg_catalog.abbrev({})", column);
+    } else if (type.ends_with("citext")) {
+      value = fmt::format("pg_catalog.lower(CAST({} AS text))", column);
     }
     // The column's own collation could not be compared with that of another hashed column.
     return fmt::format(
@@ -109,6 +118,9 @@ class PostgresSpelling final : public PolicySpelling {
           sql::postgres::refuse_nul(text);
           return " E'" + replace_all(replace_all(text, "\\", "\\\\"), "'", "''") + "'";
         });
+  }
+  std::string row_hashes(std::string_view table) const override {
+    return postgres_row_hashes("t.*", table);
   }
   bool has_row_values() const override { return true; }
 };

@@ -28,6 +28,8 @@ class PolicySpelling {
   // `sql` with a constant for each placeholder. Throws as Dialect::bind() does.
   virtual std::string with_constants(std::string_view sql, const json::Object& values,
                                      const sql::Dialect& dialect) const = 0;
+  // A SELECT of the distinct hashes of the rows of a table, or of a subquery in brackets.
+  virtual std::string row_hashes(std::string_view table) const = 0;
   // Whether a table's name can stand for its whole row, as in to_json(t).
   virtual bool has_row_values() const = 0;
 };

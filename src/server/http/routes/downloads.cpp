@@ -6,9 +6,17 @@
 namespace assay::http {
 namespace {
 
-// Null for a link, which opens what it was signed for.
-const Caller* signed_in(const RequestGate::Reader& reader) {
-  return reader.link_maker ? nullptr : &reader.caller;
+// A link needs a sign-in if a policy keeps its content from anyone.
+template <class Content>
+Content content_for(RequestGate::Reader& reader, const Download<Content>& download,
+                    RequestContext& call, RequestGate& gate) {
+  const std::string name = last_segment(call.request());
+  try {
+    return download.find(name, reader.caller);
+  } catch (const BarredReader&) {
+    reader.caller = gate.admit_link_reader(call);
+    return download.find(name, reader.caller);
+  }
 }
 
 // Nothing is sent unless this has been written.
@@ -31,7 +39,7 @@ void send_report(RequestContext& call, const Download<std::string>& reports, Req
   }
   metrics.note_report_access("success");
   try {
-    Reply reply{200, "text/html; charset=utf-8", reports.find(reference, signed_in(reader))};
+    Reply reply{200, "text/html; charset=utf-8", content_for(reader, reports, call, gate)};
     audit_download(call, gate, reader);
     call.notes["report_id"] = reference;
     // The page's own policy allows no request. Its address holds a token, which links must not pass
@@ -57,8 +65,8 @@ const char* export_type(std::string_view name) {
 
 void send_export(RequestContext& call, const Download<fs::path>& exports, RequestGate& gate) {
   const std::string name = last_segment(call.request());
-  const RequestGate::Reader reader = gate.admit_reader(call, [&] { return exports.owner(name); });
-  const fs::path file = exports.find(name, signed_in(reader));
+  RequestGate::Reader reader = gate.admit_reader(call, [&] { return exports.owner(name); });
+  const fs::path file = content_for(reader, exports, call, gate);
   audit_download(call, gate, reader);
   call.notes["export"] = name;
   call.reply({.content_type = export_type(name),

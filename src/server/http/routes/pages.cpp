@@ -21,7 +21,10 @@ std::string segment(const RequestContext& call, std::size_t at) {
 std::string safe_next(const std::string& next) {
   const bool is_plain =
       std::ranges::all_of(next, [](char c) { return c > ' ' && c < 0x7f && c != '\\'; });
-  return is_plain && (next.starts_with("/app/") || next.starts_with("/?")) ? next : "/";
+  const auto is_start = [&](std::string_view start) { return next.starts_with(start); };
+  constexpr auto kStarts =
+      std::to_array<std::string_view>({"/app/", "/?", "/reports/", "/exports/"});
+  return is_plain && std::ranges::any_of(kStarts, is_start) ? next : "/";
 }
 
 std::string cookie(const RequestContext& call, const std::string& secret) {

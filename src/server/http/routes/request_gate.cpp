@@ -7,6 +7,7 @@
 #include "base/caller_id.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "server/mcp/interceptor.h"
 #include "server/mcp/rpc.h"
 
@@ -159,6 +160,19 @@ mcp::Peer RequestGate::peer_of(const RequestContext& call, Caller caller, std::s
           .link = std::move(link)};
 }
 
+Caller RequestGate::admit_link_reader(RequestContext& call) {
+  const Incoming& request = call.request();
+  std::optional<Caller> caller = admit_session(call);
+  if (!caller && bearer_of(request).empty() && !authenticator_.is_open() &&
+      request.header("accept").starts_with("text/html")) {
+    throw Refusal(Reply{303}.with(
+        "Location", "/signin?next=" + percent_encode(request.path + "?" + request.query.encode())));
+  }
+  if (!caller) caller = admit(call, Query::kIgnored);
+  caller->has_link = true;
+  return std::move(*caller);
+}
+
 RequestGate::Reader RequestGate::admit_reader(RequestContext& call,
                                               const std::function<std::string()>& owner) {
   using enum auth::Authenticator::Link;
@@ -169,7 +183,7 @@ RequestGate::Reader RequestGate::admit_reader(RequestContext& call,
   if (link == kValid) {
     call.notes["caller"] = "link";
     call.permits.push_back(requests_.admit("link " + request.path));
-    return {{.id = "link"}, maker};
+    return {{.id = std::string(Caller::kLinkReader), .has_link = true}, maker};
   }
   const auto permitted = [&](const Caller& caller) -> Reader {
     const json::Object facts = {{"path", request.path}};

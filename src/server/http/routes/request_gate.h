@@ -47,6 +47,8 @@ class RequestGate {
   // Admits a download, by a sign-in or a signed link. `owner` returns the Caller::id of the
   // download's owner.
   Reader admit_reader(RequestContext& call, const std::function<std::string()>& owner);
+  // For a link that not everyone may open: whoever has signed in. A browser is sent to do that.
+  Caller admit_link_reader(RequestContext& call);
 
   // Checks a password from either form, and audits the outcome. As Logins::check().
   std::optional<auth::oauth::Login> check_password(RequestContext& call, const std::string& email,

@@ -36,12 +36,17 @@ struct Health {
 // /health, /livez and /metrics
 void add_probe_routes(std::vector<Route>& routes, Health health, telemetry::Metrics& metrics);
 
+struct BarredReader : Error {
+  explicit BarredReader(const Error& error) : Error(error) {}
+};
+
 // Something of one caller's that they, or a signed link, may download. Each function takes the last
 // segment of the path, and throws NOT_FOUND alike for what is missing and what is another's.
 template <class Content>
 struct Download {
-  std::function<Content(const std::string&, const Caller*)> find;  // The caller is null for a link.
-  std::function<std::string(const std::string&)> owner;            // Gives a Caller::id.
+  // Throws BarredReader for a link that is good, but not for this caller.
+  std::function<Content(const std::string&, const Caller&)> find;
+  std::function<std::string(const std::string&)> owner;  // Gives a Caller::id.
 };
 // /reports/{id}, whose content is HTML.
 void add_report_route(std::vector<Route>& routes, Download<std::string> reports, RequestGate& gate,
