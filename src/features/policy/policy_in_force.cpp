@@ -37,8 +37,13 @@ std::shared_ptr<const Access> PolicyInForce::access(const CallContext& context) 
   const Document& whole = now->whole;
   const Caller* caller = context.caller();
   if (file_ == nullptr || caller == nullptr || caller->id.empty()) {
-    return now->accesses.get(
-        "", [&] { return std::make_shared<const Access>(whole.policy, subject_named(whole, {})); });
+    // An admin without a name has the rules that all admins have.
+    const bool is_admin = caller != nullptr && caller->role == Role::kAdmin;
+    return now->accesses.get(is_admin ? "admin" : "", [&] {
+      std::set<std::string> names;
+      if (is_admin) names.emplace(role_name(Role::kAdmin));
+      return std::make_shared<const Access>(whole.policy, subject_named(whole, std::move(names)));
+    });
   }
   if (caller->has_link && options_.are_links_open) return unrestricted_;
   if (caller->id == Caller::kLinkReader) {

@@ -41,8 +41,7 @@ void treat(std::map<std::string, Treatment>& columns,
 
 void add_used_attributes(json::Object& used, const Rule& rule, const Subject& subject) {
   for (const auto& attribute : subject.attributes) {
-    if (rule.rows.find(attribute.key()) != std::string::npos)
-      used[attribute.key()] = attribute.value();
+    if (uses_attribute(rule.rows, attribute.key())) used[attribute.key()] = attribute.value();
   }
 }
 
@@ -61,6 +60,11 @@ void TableView::narrow(const TableView& other) {
   for (const Rule* rule : other.rules) {
     if (!contains(rules, rule)) rules.push_back(rule);
   }
+}
+
+bool uses_attribute(std::string condition, std::string_view name) {
+  std::erase_if(condition, is_space);
+  return condition.find("{" + std::string(name) + ":") != std::string::npos;
 }
 
 bool matches(const Rule& rule, std::string_view source, const sql::TableName& table) {
@@ -110,7 +114,10 @@ TableView Access::view(std::string_view source, const sql::TableName& table) con
 
 bool Access::names_table(std::string_view source, const sql::TableName& table) const {
   return std::ranges::any_of(rules_, [&](const Rule& rule) {
-    return !rule.may_lack_columns && !contains(rule.table, '*') && matches(rule, source, table);
+    // A bare name may be meant for a table in another database.
+    const bool is_exact = contains(rule.table, '.') || !hides_something(rule);
+    return is_exact && !rule.may_lack_columns && !contains(rule.table, '*') &&
+           matches(rule, source, table);
   });
 }
 

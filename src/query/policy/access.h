@@ -33,6 +33,8 @@ struct TableView {
   void narrow(const TableView& other);
 };
 
+bool uses_attribute(std::string condition, std::string_view name);
+
 bool matches(const Rule& rule, std::string_view source, const sql::TableName& table);
 
 // The part of one version of a policy that bears on one caller. It never changes.

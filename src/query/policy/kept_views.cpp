@@ -10,13 +10,10 @@ namespace {
 
 // Equal for two callers if the condition lets the same rows through for both.
 std::string digest_of(const std::string& condition, const json::Object& attributes) {
-  std::string packed = condition;
-  std::erase_if(packed, is_space);
   std::map<std::string, std::string> used;
   for (const auto& attribute : attributes) {
     const std::string name(attribute.key());
-    if (packed.find("{" + name + ":") != std::string::npos)
-      used[name] = json::write(attribute.value());
+    if (uses_attribute(condition, name)) used[name] = json::write(attribute.value());
   }
   json::Array whole;
   whole.emplace_back(condition);
@@ -62,6 +59,15 @@ json::Object encode_views(const Applied& applied, std::string_view maker) {
           {"tables", std::move(tables)}};
 }
 
+void add_group_size_rules(json::Object& encoded, const Access& access, std::int64_t size) {
+  std::vector<std::string> rules = KeptViews(encoded).rules();
+  for (const LimitRule& rule : access.limit_rules()) {
+    if (rule.limits.min_group_size == size && !contains(rules, rule.name))
+      rules.push_back(rule.name);
+  }
+  encoded["rules"] = json::strings(rules);
+}
+
 void forget_maker(json::Object& encoded) {
   encoded.erase("maker");
 }
@@ -72,6 +78,14 @@ bool KeptViews::is_made_by(std::string_view caller) const {
 
 std::vector<std::string> KeptViews::effects(const sql::TableName& table) const {
   return json::Record(json::member(record_["tables"], table.text())).texts("effects");
+}
+
+std::map<std::string, Treatment> KeptViews::columns(const sql::TableName& table) const {
+  std::map<std::string, Treatment> treated;
+  const json::Record then(json::member(record_["tables"], table.text()));
+  for (const auto& column : then.object("columns"))
+    treated[column.key()] = static_cast<Treatment>(column.value().to_number<int>() - 1);
+  return treated;
 }
 
 bool KeptViews::hid_rows_of(const sql::TableName& table) const {

@@ -16,6 +16,8 @@ namespace assay::policy {
 // What Origin::policy keeps of the views under which `maker`, a Caller::id, read some rows. It
 // holds no attribute's value.
 json::Object encode_views(const Applied& applied, std::string_view maker);
+// Names the limits of this size among the rules that applied.
+void add_group_size_rules(json::Object& encoded, const Access& access, std::int64_t size);
 // From now on the rows are nobody's own, as a cube's are.
 void forget_maker(json::Object& encoded);
 
@@ -39,6 +41,7 @@ class KeptViews {
   std::vector<std::string> rules() const { return record_.texts("rules"); }
   // As Enforcer::effects() gave them.
   std::vector<std::string> effects(const sql::TableName& table) const;
+  std::map<std::string, Treatment> columns(const sql::TableName& table) const;
   bool hid_rows_of(const sql::TableName& table) const;
   Difference compare(const sql::TableName& table, const TableView& now) const;
 

@@ -5,6 +5,7 @@
 #include "query/engine/postgres/dialect.h"
 #include "query/groups/plain_sql.h"
 #include "query/policy/enforcer.h"
+#include "query/policy/kept_views.h"
 
 namespace assay::warehouse {
 namespace {
@@ -235,8 +236,11 @@ void require_every_group(const Receipt& receipt, std::string_view what) {
 
 void note_group_sizes(const Warehouse& warehouse, Origins& origins, const CallContext& context) {
   for (Origin& origin : origins) {
-    if (const std::int64_t size = unmet_size(warehouse, {&origin, 1}, context); size > 0)
+    if (const std::int64_t size = unmet_size(warehouse, {&origin, 1}, context); size > 0) {
       origin.policy[kGroupSizeKey] = size;
+      policy::add_group_size_rules(origin.policy,
+                                   *warehouse.source(origin.source).policy->access(context), size);
+    }
   }
 }
 

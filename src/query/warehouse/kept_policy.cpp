@@ -232,24 +232,6 @@ void check_policy(const Warehouse& warehouse, std::span<const Origin> origins,
   }
 }
 
-std::string some_rows_warning(const sql::TableName& table) {
-  return fmt::format(
-      "The policy shows you only some rows of {}, so counts and totals cover only those.",
-      table.text());
-}
-
-std::vector<std::string> some_rows_warnings(std::span<const Origin> origins) {
-  std::vector<std::string> warnings;
-  for (const Origin& origin : origins) {
-    if (origin.policy.empty()) continue;
-    const policy::KeptViews views(origin.policy);
-    for (const sql::TableName& table : origin.tables) {
-      if (views.hid_rows_of(table)) warnings.push_back(some_rows_warning(table));
-    }
-  }
-  return warnings;
-}
-
 Origins without_maker(Origins origins) {
   for (Origin& origin : origins) policy::forget_maker(origin.policy);
   return origins;
@@ -286,7 +268,9 @@ std::string view_key(const Warehouse& warehouse, const CallContext& context) {
 }
 
 bool hides_any_of(const Source& source, const sql::TableName& table, const CallContext& context) {
-  return !view_now(source, table, context).hides_nothing();
+  return !view_now(source, table, context).hides_nothing() ||
+         (source.policy &&
+          source.policy->access(context)->limits(source.name).min_group_size.value_or(0) > 1);
 }
 
 bool is_denied(const Source& source, const sql::TableName& table, const CallContext& context) {

@@ -22,10 +22,6 @@ std::optional<std::string> policy_objection(const Warehouse& warehouse,
 void check_policy(const Warehouse& warehouse, std::span<const Origin> origins,
                   std::string_view what, const CallContext& context);
 
-// So that no total passes for that of a whole table.
-std::string some_rows_warning(const sql::TableName& table);
-std::vector<std::string> some_rows_warnings(std::span<const Origin> origins);
-
 // `origins` for rows that answer for their tables to everyone, their maker included.
 Origins without_maker(Origins origins);
 // Cubes, observations and alerts are for everyone, so they are read with the view that the policy
@@ -44,7 +40,7 @@ std::string stored_error(const Warehouse& warehouse, std::string message,
 std::string view_key(const Source& source, const CallContext& context);
 std::string view_key(const Warehouse& warehouse, const CallContext& context);
 
-// Whether the policy hides any of a table, or all of it, from the caller of `context`.
+// Whether the policy hides any of a table from the caller of `context`, if only its single rows.
 bool hides_any_of(const Source& source, const sql::TableName& table, const CallContext& context);
 bool is_denied(const Source& source, const sql::TableName& table, const CallContext& context);
 // The origin of what the caller of `context` learns of a table without a statement.

@@ -13,10 +13,10 @@
 #include "query/warehouse/grouping.h"
 #include "query/warehouse/inputs.h"
 #include "query/warehouse/joining_hint.h"
-#include "query/warehouse/kept_policy.h"
 #include "query/warehouse/origin_rules.h"
 #include "query/warehouse/others_queries.h"
 #include "query/warehouse/policy_effects.h"
+#include "query/warehouse/policy_warnings.h"
 #include "query/warehouse/result_id.h"
 #include "query/warehouse/routed_source.h"
 #include "query/warehouse/scan_limits.h"
@@ -333,8 +333,7 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
     check_stand_ins(query.admission_, request, source.engine->dialect());
     for (const Input& input : query.inputs_->parts) add_origins(query.origins_, input.origins());
   }
-  // A copy that was made under a row filter lacks the same rows.
-  for (std::string& warning : some_rows_warnings(query.origins_)) {
+  for (std::string& warning : policy_warnings(*this, query.origins_)) {
     if (!contains(query.admission_.warnings, warning)) query.warn(std::move(warning));
   }
   query.parameters_ = std::move(bound.parameters);

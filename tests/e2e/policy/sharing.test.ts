@@ -48,6 +48,22 @@ test("ASSAY_OPEN_LINKS lets anyone open a link", async (t) => {
   assert.equal(await server.status((await makeReport(callers.ana, PAY)).url), 200);
 });
 
+test("a rule for all admins lets them make cubes", async (t) => {
+  const rules = [{ ...EMEA, to: ["admin", "analyst"], columns: { email: "hash" } }];
+  const { admin, callers } = await serveTeam(t, SALES, { rules }, ROLES);
+  await admin.call("edit_cube", { name: "people", sql: "SELECT email FROM sales.customers" });
+  const { rows, warnings } = await callers.ana.query("SELECT count(*) FROM cubes.people");
+  assert.deepEqual(rows, [[1]]);
+  assert.match(warnings.join(), /only some rows.*hashes sales\.customers\.email/);
+});
+
+test("a receipt names the limit that withheld groups", async (t) => {
+  const limits = [{ name: "crowds", to: "analyst", min_group_size: 2 }];
+  const { ana } = (await serveTeam(t, SALES, { limits }, ROLES)).callers;
+  const { result_id } = await ana.query(PAY);
+  assert.match(JSON.stringify(await ana.call("get_result", { result_id })), /"rules":\["crowds"\]/);
+});
+
 test("a copy that was made under a row filter says so in each query", async (t) => {
   const { eve } = (await serveTeam(t, SALES, { rules: [EMEA] }, ROLES)).callers;
   await eve.call("create_scratch_table", { name: "pay", sql: PAY });
@@ -131,13 +147,54 @@ for (const server of [clickhouse, postgres]) {
   });
 }
 
-test("addresses hash alike on each engine, and citext as its lower case", async (t) => {
+test("the scratch database on a server is no way round a rule", async (t) => {
+  const rules = [{ to: "token:eve", table: "shop.t", rows: "id < 3" }];
+  const url = postgres.url();
+  const env = { ASSAY_URL: url, ASSAY_SCRATCH_URL: url, ASSAY_URL_TWO: url };
+  const { ana, eve } = (await serveTeam(t, {}, { rules }, ROLES, env)).callers;
+  await ana.call("create_scratch_table", { name: "raw", sql: "SELECT * FROM shop.t" });
+  await postgres.sql("CREATE VIEW scratch.theirs AS SELECT * FROM shop.t");
+  for (const source of ["default", "two"]) {
+    for (const table of ["raw", "theirs"]) {
+      const args = { sql: `SELECT count(*) FROM scratch.${table}`, source };
+      assert.deepEqual((await ana.call("execute_query", args)).rows, [[1000]]);
+      assert.equal((await eve.failure("execute_query", args)).code, "NOT_ALLOWED");
+    }
+  }
+});
+
+test("a rule for a table does not permit a view of the same name", async (t) => {
+  await postgres.sql("CREATE SCHEMA api; CREATE VIEW api.t AS SELECT * FROM shop.t");
+  const rules = [
+    { to: "analyst", table: "shop.t", rows: "id < 3" },
+    { to: "*", table: "t", columns: { name: "mask" } },
+    { to: "analyst", function: "nosuch" },
+    { to: "analyst", table: "shop.t", columns: { id: "hash" } },
+  ];
+  const { callers, box, env } = await serveTeam(t, {}, { rules }, ROLES, {
+    ASSAY_URL: postgres.url(),
+  });
+  const refusal = await callers.ana.failure("execute_query", { sql: "SELECT * FROM api.t" });
+  assert.equal(refusal.code, "NOT_ALLOWED");
+  const { stdout } = box.run(["policy", "check"], env);
+  assert.match(stdout, /FIX .*there is no function nosuch/);
+  assert.match(stdout, /WARN .*hashes id, but not in .*vault\.secrets/);
+});
+
+test("addresses and floats hash alike on each engine, and citext as its lower case", async (t) => {
   await clickhouse.sql(
-    "CREATE VIEW shop.visits AS SELECT toIPv4('10.1.2.3') AS ip, 'bob@x.com' AS email",
+    "CREATE VIEW shop.visits AS SELECT toIPv4('10.1.2.3') AS ip, 'bob@x.com' AS email, 1e-5 AS share, 1e15 AS size",
   );
   await postgres.sql(`CREATE EXTENSION citext;
-    CREATE TABLE shop.visits AS SELECT '10.1.2.3'::inet AS ip, 'Bob@x.com'::citext AS email`);
-  const rules = [{ to: "analyst", table: "visits", columns: { ip: "hash", email: "hash" } }];
+    CREATE TABLE shop.visits AS SELECT '10.1.2.3'::inet AS ip, 'Bob@x.com'::citext AS email,
+      1e-5::float8 AS share, 1e15::float8 AS size`);
+  const rules = [
+    {
+      to: "analyst",
+      table: "visits",
+      columns: { ip: "hash", email: "hash", share: "hash", size: "hash" },
+    },
+  ];
   const env = { ASSAY_URL: clickhouse.url(), ASSAY_URL_PG: postgres.url() };
   const { ana } = (await serveTeam(t, {}, { rules }, ROLES, env)).callers;
   const sql = "SELECT * FROM shop.visits";

@@ -68,12 +68,16 @@ class Checker {
     list_tables();
     for (const Rule& rule : document_.policy.rules) {
       if (!rule.may_lack_columns && !rule.table.empty()) check_rule(rule);
+      if (!rule.function.empty()) check_function(rule);
     }
     check_accounts();
     check_attributes();
     for (const RuledTables& each : sources_) {
       try {
-        list_refused_views(each.source());
+        const std::vector<engine::TableOutline> outlines =
+            each.source().policy->ungoverned().outlines(timed());
+        list_views(each.source(), outlines);
+        check_hashes(each, outlines);
       } catch (const Error& error) {
         findings_.fix(fmt::format("The views of {}: {}", each.source().name, error.what()));
       }
@@ -209,10 +213,52 @@ class Checker {
     }
   }
 
-  void list_refused_views(const Source& source) {
+  void check_function(const Rule& rule) {
+    const std::string name = rule.function.substr(rule.function.rfind('.') + 1);
+    const auto has_it = [&](const RuledTables& each) {
+      const Source& source = each.source();
+      if (!source.is_server() || (!rule.source.empty() && rule.source != source.name)) return false;
+      engine::Engine& engine = source.policy->ungoverned();
+      const sql::BoundSql bound = engine.dialect().bind(
+          source.scope.has_schemas
+              ? "SELECT 1 FROM pg_catalog.pg_proc WHERE lower(proname) = {name:String}"
+              : "SELECT 1 FROM system.functions WHERE lower(name) = {name:String}",
+          {{"name", to_lower(name)}});
+      return !engine.fetch({.sql = bound.sql, .parameters = bound.parameters}, timed()).empty();
+    };
+    if (std::ranges::any_of(sources_, has_it)) {
+      findings_.ok(fmt::format("{}: the function {}", title_of(rule), rule.function));
+    } else if (unreached_.empty()) {
+      findings_.fix(fmt::format("{}: there is no function {}.", title_of(rule), rule.function));
+    }
+  }
+
+  // A hash equals no value in a plain column, so a join of the two finds nothing.
+  void check_hashes(const RuledTables& tables, std::span<const engine::TableOutline> outlines) {
+    std::set<std::string> hashed;
+    for (const Rule& rule : document_.policy.rules) {
+      for (const auto& [column, treatment] : rule.columns) {
+        if (treatment == Treatment::kHash) hashed.insert(column);
+      }
+    }
+    for (const std::string& name : hashed) {
+      std::vector<std::string> plain;
+      for (const engine::TableOutline& table : outlines) {
+        const auto is_it = [&](const auto& column) { return to_lower(column.name) == name; };
+        if (std::ranges::any_of(table.columns, is_it) &&
+            !tables.hides(document_.policy, table.name, name))
+          plain.push_back(name_of(tables.source(), table.name));
+      }
+      if (plain.empty()) continue;
+      findings_.warn(
+          fmt::format("A rule hashes {}, but not in {}. A join on it would find no rows there.",
+                      name, abbreviate(join(plain, ", "), 200)));
+    }
+  }
+
+  void list_views(const Source& source, const std::vector<engine::TableOutline>& outlines) {
     if (!source.is_server()) return;
-    const std::set<sql::TableName> tables =
-        derived_tables(source.policy->ungoverned().outlines(timed()));
+    const std::set<sql::TableName> tables = derived_tables(outlines);
     std::map<sql::TableName, std::vector<std::string>> refused;
     for (const std::string& name : addressees(document_.policy)) {
       const Access access(document_.policy, subject_named(document_, {name}));
@@ -220,6 +266,15 @@ class Checker {
       for (const sql::TableName& table : tables) {
         if (is_refused_for_its_inputs(source, access, table)) refused[table].push_back(name);
       }
+    }
+    const Access all_rules(document_.policy, {addressees(document_.policy)});
+    for (const engine::TableOutline& view : outlines) {
+      if (view.definition.empty() || !all_rules.names_table(source.name, view.name) ||
+          all_rules.view(source.name, view.name).is_denied)
+        continue;
+      findings_.note(view.name.text() +
+                     " is permitted, since a rule names it. The rules of the tables that it reads "
+                     "do not hold in it.");
     }
     for (const auto& [table, names] : refused) {
       findings_.note(fmt::format(

@@ -37,13 +37,6 @@ bool looks_personal(std::string_view name) {
          !has_any("is has count verified opt consent domain type at total avg");
 }
 
-bool is_ruled(const Policy& policy, const RuledTables& tables, const sql::TableName& table,
-              const std::string& column) {
-  return std::ranges::any_of(policy.rules, [&](const Rule& rule) {
-    return (rule.denies || rule.columns.contains(to_lower(column))) && tables.reaches(rule, table);
-  });
-}
-
 // Such as "sales.customers: email, phone".
 std::vector<std::string> unruled_columns(const Policy& policy, const warehouse::Source& source,
                                          const CallContext& context) {
@@ -52,7 +45,7 @@ std::vector<std::string> unruled_columns(const Policy& policy, const warehouse::
   for (const engine::TableOutline& table : source.policy->ungoverned().outlines(context)) {
     std::vector<std::string> columns;
     for (const engine::ColumnDescription& column : table.columns) {
-      if (looks_personal(column.name) && !is_ruled(policy, tables, table.name, column.name))
+      if (looks_personal(column.name) && !tables.hides(policy, table.name, to_lower(column.name)))
         columns.push_back(column.name);
     }
     if (!columns.empty()) found.push_back(table.name.text() + ": " + join(columns, ", "));

@@ -25,6 +25,13 @@ bool RuledTables::reaches(const Rule& rule, const sql::TableName& table) const {
       [&](const sql::TableName& name) { return matches(rule, source_->name, name); });
 }
 
+bool RuledTables::hides(const Policy& policy, const sql::TableName& table,
+                        const std::string& column) const {
+  return std::ranges::any_of(policy.rules, [&](const Rule& rule) {
+    return (rule.denies || rule.columns.contains(column)) && reaches(rule, table);
+  });
+}
+
 std::vector<sql::TableName> RuledTables::reached_by(const Rule& rule,
                                                     const CallContext& context) const {
   std::vector<sql::TableName> reached;

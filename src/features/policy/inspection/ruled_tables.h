@@ -16,6 +16,8 @@ class RuledTables {
   const std::vector<sql::TableName>& all() const { return tables_; }
   // By the table's own name, or by that of a whole or a folder that it is in.
   bool reaches(const Rule& rule, const sql::TableName& table) const;
+  // Whether some rule hides a column, whose name is in lower case, from someone.
+  bool hides(const Policy& policy, const sql::TableName& table, const std::string& column) const;
   std::vector<sql::TableName> reached_by(const Rule& rule, const CallContext& context) const;
 
  private:

@@ -9,6 +9,7 @@
 #include "base/time.h"
 #include "query/engine/carried_pitfalls.h"
 #include "query/engine/declared_amounts.h"
+#include "query/policy/enforcer.h"
 #include "query/warehouse/copies/copy_amounts.h"
 #include "query/warehouse/copies/copy_pitfalls.h"
 #include "query/warehouse/copies/scratch_listing.h"
@@ -79,7 +80,14 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<ScratchBackend> backend, W
   warehouse.add_review([this, is_here](const Source& source, guard::Admission& admission,
                                        const CallContext& context) {
     for (const sql::TableName& table : admission.tables) {
-      if (is_here(source, table)) check_read(table.table, admission, context);
+      if (is_here(source, table)) {
+        check_read(table.table, admission, context);
+      } else if (source.is_server() && reader_.is_server() &&
+                 table.database == reader_.scope.scratch) {
+        // Another source may be the same server.
+        check_policy(warehouse_, origins_of(table.table).value_or(Origins()), table.text(),
+                     context);
+      }
     }
   });
   warehouse.check_with([this](const Source& source, const Admitted& query) {
@@ -160,9 +168,17 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
   check_role(name, context);
   const json::Value history = history_of(name);
   if (history.is_null()) {
-    // Only assay's own tables there are exempt from the scope.
-    if (reader_.engine->has_table(table, context))
-      sql::Scope{reader_.scope.databases}.check(table.database);
+    // Only assay's own tables there are exempt from the scope, and from a policy's rules.
+    if (!reader_.engine->has_table(table, context)) return;
+    sql::Scope{reader_.scope.databases}.check(table.database);
+    if (reader_.is_server() && reader_.policy &&
+        reader_.policy->access(context)->restricts(reader_.name)) {
+      throw Error(ErrorCode::kNotAllowed,
+                  table.text() +
+                      " is among assay's own tables, where no rule holds, and assay did "
+                      "not make it.",
+                  "The operator can move it to another database.");
+    }
     return;
   }
   if (!may_read_origins(name, history, context)) {

@@ -4,7 +4,6 @@
 
 #include "query/policy/applied.h"
 #include "query/sql/text/sql_text.h"
-#include "query/warehouse/kept_policy.h"
 #include "query/warehouse/policy/replacement.h"
 
 namespace assay::warehouse {
@@ -74,24 +73,6 @@ void refuse_named_lambdas(const sql::SqlText& text) {
   }
 }
 
-// So that no total passes for that of the whole table, nor a hash for a value.
-void warn_of(const GovernedTable& table, const TableView& view, Admission& admission) {
-  if (!view.rows.empty()) admission.warnings.push_back(some_rows_warning(table.name));
-  const std::string sql = to_lower(admission.sql);
-  const bool has_star = contains(replace_all(sql, "(*)", ""), '*');
-  for (const GovernedColumn& column : table.columns) {
-    if (!has_star && sql.find(to_lower(column.name)) == std::string::npos) continue;
-    const std::string name = table.name.text() + "." + column.name;
-    if (column.treatment == policy::Treatment::kMask)
-      admission.warnings.push_back("The policy masks " + name + ": each value reads ***.");
-    if (column.treatment == policy::Treatment::kHash) {
-      admission.warnings.push_back(
-          "The policy hashes " + name +
-          ": you can count it and join on it, but it equals no value that you write.");
-    }
-  }
-}
-
 class GovernedGuard final : public guard::Guard {
  public:
   GovernedGuard(std::unique_ptr<Guard> inner, std::shared_ptr<const GovernedTables> tables)
@@ -122,7 +103,6 @@ class GovernedGuard final : public guard::Guard {
       if (!view.hides_nothing()) {
         const auto& table = governed[name] = tables_->governed(access, view, name, context);
         check_form(admission, *table);
-        warn_of(*table, view, admission);
         applied.lookups.insert(table->lookups.begin(), table->lookups.end());
         if (!table->effects.empty()) applied.effects[name] = table->effects;
       }

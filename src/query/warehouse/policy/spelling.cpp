@@ -85,6 +85,12 @@ class PostgresSpelling final : public PolicySpelling {
           column);
     } else if (!type.ends_with("[]") && type.starts_with("numeric")) {
       value = fmt::format("pg_catalog.trim_scale({})", column);
+    } else if (is_one_of(type, {"real", "double precision"})) {
+      // A float's own text has an exponent where other engines write none.
+      value = fmt::format(
+          "CASE WHEN pg_catalog.abs({0}) < 'Infinity' THEN CAST(CAST(CAST({0} AS text) AS numeric) "
+          "AS text) ELSE CAST({0} AS text) END",
+          column);
     } else if (type == "inet") {
       // A cast would add /32 to an address.
       value = fmt::format("pg_catalog.abbrev({})", column);
