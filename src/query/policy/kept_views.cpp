@@ -48,7 +48,8 @@ json::Object encode_views(const Applied& applied, std::string_view maker) {
       rows.emplace_back(digest_of(condition, view.attributes));
     tables[table.text()] = json::Object{{"columns", std::move(columns)}, {"rows", std::move(rows)}};
     if (const auto found = applied.effects.find(table); found != applied.effects.end())
-      tables[table.text()].as_object()["effects"] = json::strings(found->second);
+      tables[table.text()].as_object()["effects"] =
+          json::strings(std::vector(found->second.begin(), found->second.end()));
     for (const Rule* rule : view.rules) {
       if (!contains(rules, rule->name)) rules.push_back(rule->name);
     }

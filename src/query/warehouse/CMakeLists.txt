@@ -4,7 +4,7 @@ assay_library(query/warehouse
 assay_library(query/warehouse/copies
   USES platform/store query/engine query/engine/clickhouse query/engine/embedded query/engine/exact
        query/engine/postgres query/engine/remote query/files query/files/parquet query/files/values
-       query/sql query/sql/postgres query/sql/text query/warehouse query/warehouse/xlsx
+       query/policy query/sql query/sql/postgres query/sql/text query/warehouse query/warehouse/xlsx
   LINKS ${ZSTD})
 assay_library(query/warehouse/xlsx USES query/engine LINKS ${UTF8PROC} ${XLSXWRITER})
 assay_library(query/warehouse/sandbox
