@@ -9,6 +9,7 @@ import { fileURLToPath } from "node:url";
 const HERE = fileURLToPath(new URL(".", import.meta.url));
 const SLOWEST = [
   "mcp/every-tool.test.ts",
+  "policy/marked-values.test.ts",
   "marketing/measurement.test.ts",
   "sql_tools/stored-rows.test.ts",
   "sql_tools/using-again.test.ts",

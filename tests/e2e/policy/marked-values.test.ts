@@ -177,7 +177,9 @@ async function sightings(
       const place = `${tool.name} ${JSON.stringify(args)}`;
       assert.doesNotMatch(text, /"INTERNAL"/, place);
       let seen = whole;
-      for (const link of new Set(text.match(LINK))) seen += (await server.fetch(link)).body;
+      const headers = { authorization: `Bearer ${token}` };
+      for (const link of new Set(text.match(LINK)))
+        seen += (await server.fetch(link, { headers })).body;
       if (marked.test(seen.replaceAll(",", ""))) found.push(place);
     }
   }

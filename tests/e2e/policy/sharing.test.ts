@@ -158,7 +158,8 @@ test("the scratch database on a server is no way round a rule", async (t) => {
     for (const table of ["raw", "theirs"]) {
       const args = { sql: `SELECT count(*) FROM scratch.${table}`, source };
       assert.deepEqual((await ana.call("execute_query", args)).rows, [[1000]]);
-      assert.equal((await eve.failure("execute_query", args)).code, "NOT_ALLOWED");
+      const { error } = await eve.attempt("execute_query", args);
+      assert.equal(error?.code, "NOT_ALLOWED", `${table} of ${source}`);
     }
   }
 });
@@ -176,7 +177,7 @@ test("a rule for a table does not permit a view of the same name", async (t) => 
   });
   const refusal = await callers.ana.failure("execute_query", { sql: "SELECT * FROM api.t" });
   assert.equal(refusal.code, "NOT_ALLOWED");
-  const { stdout } = box.run(["policy", "check"], env);
+  const { stdout } = box.run(["policy", "check"], { env });
   assert.match(stdout, /FIX .*there is no function nosuch/);
   assert.match(stdout, /WARN .*hashes id, but not in .*vault\.secrets/);
 });

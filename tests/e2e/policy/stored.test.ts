@@ -64,12 +64,13 @@ test("a result follows its maker's view, and its receipts name the rules", async
 });
 
 test("links and background exports follow their maker's access now", async (t) => {
-  const { callers, setPolicy, server } = await team(t, []);
+  const { callers, setPolicy, server, tokens } = await team(t, []);
   const { ana } = callers;
   const { query_id } = await ana.background("export_query", { sql: PAY, background: true });
   const { result } = await ana.background("get_query_results", { query_id, wait_seconds: 30 });
   const links = [result.url, (await makeReport(ana, PAY)).url];
-  const statuses = () => Promise.all(links.map((link) => server.status(link)));
+  const headers = { authorization: `Bearer ${tokens.ida}` };
+  const statuses = () => Promise.all(links.map((link) => server.status(link, { headers })));
   setPolicy({ rules: [noPay("token:bo", "viewer")] });
   assert.deepEqual(await statuses(), [200, 200]);
   setPolicy({ rules: [noPay("token:ana")] });

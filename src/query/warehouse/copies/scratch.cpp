@@ -169,15 +169,14 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
   const json::Value history = history_of(name);
   if (history.is_null()) {
     // Only assay's own tables there are exempt from the scope, and from a policy's rules.
-    if (!reader_.engine->has_table(table, context)) return;
+    engine::Engine& whole = reader_.policy ? reader_.policy->ungoverned() : *reader_.engine;
+    if (!whole.has_table(table, context)) return;
     sql::Scope{reader_.scope.databases}.check(table.database);
     if (reader_.is_server() && reader_.policy &&
         reader_.policy->access(context)->restricts(reader_.name)) {
       throw Error(ErrorCode::kNotAllowed,
-                  table.text() +
-                      " is among assay's own tables, where no rule holds, and assay did "
-                      "not make it.",
-                  "The operator can move it to another database.");
+                  table.text() + " is in the scratch database, where no rule can hold.",
+                  "assay did not make it. The operator can move it to another database.");
     }
     return;
   }
