@@ -44,6 +44,11 @@ const PAIRS: Pair[] = [
       `SELECT sum(amount) AS v FROM large WHERE ${filter}id BETWEEN 100000 AND 500000`,
     rounds: 21,
   },
+  {
+    name: "a sum under a condition that could fail on a row",
+    sql: (filter) => `SELECT sum(amount) AS v FROM large WHERE ${filter}amount % 7 = 1`,
+    rounds: 21,
+  },
 ];
 
 async function compare(

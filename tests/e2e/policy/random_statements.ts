@@ -37,6 +37,7 @@ export class Statements {
       () => this.withQuery(),
       () => this.setOperation(1),
       () => this.wholeRow(),
+      () => this.trapOutsideWhere(),
     ])();
   }
 
@@ -151,6 +152,22 @@ export class Statements {
     const definition = this.select(0);
     this.named.push(this.subquery(name));
     return `WITH ${name} AS (${definition}) ${this.select(1)}`;
+  }
+
+  // Such a statement may get no barrier.
+  private trapOutsideWhere() {
+    const { sql, hiddenIds = [] } = this.table();
+    const divisor = `id - ${this.pick([...hiddenIds, 99].slice(0, 5))}`;
+    const trap = this.isPostgres ? `7 / (${divisor})` : `intDiv(7, ${divisor})`;
+    const from = `FROM ${sql} ${this.pick(["", "WHERE id > 0", "WHERE id < 90 AND name >= 'A'"])}`;
+    return this.pick([
+      `SELECT id, ${trap} ${from}`,
+      `SELECT sum(${trap}), min(${trap}) ${from}`,
+      `SELECT ${trap} AS part, count(*) ${from} GROUP BY 1`,
+      `SELECT id ${from} ORDER BY ${trap}, id LIMIT 3`,
+      `SELECT id ${from} GROUP BY id HAVING ${trap} < 5`,
+      `SELECT part FROM (SELECT ${trap} AS part ${from}) AS parts WHERE part < 5`,
+    ]);
   }
 
   private wholeRow() {

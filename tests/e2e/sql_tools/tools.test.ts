@@ -264,6 +264,7 @@ test("system_status", async (t) => {
     },
     problems: [],
     models: [],
+    policy: null,
     dbt: null,
     docs: null,
     lessons: null,

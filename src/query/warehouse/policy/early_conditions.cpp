@@ -67,16 +67,16 @@ class ConditionFinder {
                   const sql::Dialect& dialect, bool is_first_table)
       : text_(text), columns_(columns), dialect_(dialect), is_first_table_(is_first_table) {}
 
-  // Adds those of the parts that AND joins in `range`.
-  void add_parts(Range range, std::vector<std::string>& found) const {
-    if (range.first >= range.end) return;
+  // Adds those of the parts that AND joins in `range`. Returns whether that is all of them.
+  bool add_parts(Range range, std::vector<std::string>& found) const {
+    if (range.first >= range.end) return false;
     const int depth = text_.at(range.first).depth;
     std::vector<Range> parts = {range};
     int open_betweens = 0;
     for (std::size_t at = range.first; at < range.end; ++at) {
       const Token& token = text_.at(at);
       if (token.depth != depth) continue;
-      if (token.is_any({"or", "xor", "?", "->", "case", "as", ",", "select", "with"})) return;
+      if (token.is_any({"or", "xor", "?", "->", "case", "as", ",", "select", "with"})) return false;
       if (token.is("between")) ++open_betweens;
       if (!token.is("and")) continue;
       if (open_betweens > 0) {
@@ -86,13 +86,13 @@ class ConditionFinder {
       parts.back().end = at;
       parts.push_back({at + 1, range.end});
     }
+    bool are_all = true;
     for (const Range& part : parts) {
-      if (is_bracketed(part)) {
-        add_parts({part.first + 1, part.end - 1}, found);
-      } else {
-        add_comparison(part, found);
-      }
+      const bool is_added = is_bracketed(part) ? add_parts({part.first + 1, part.end - 1}, found)
+                                               : add_comparison(part, found);
+      are_all = are_all && is_added;
     }
+    return are_all;
   }
 
  private:
@@ -103,21 +103,22 @@ class ConditionFinder {
     return close == range.end - 1;
   }
 
-  void add_comparison(Range range, std::vector<std::string>& found) const {
+  bool add_comparison(Range range, std::vector<std::string>& found) const {
     std::size_t at = range.first;
     // Of two tables with a column of one name, ClickHouse takes the first.
     if (text_.at(at + 1).is(".") && text_.at(at).name == columns_.qualifier) {
       at += 2;
     } else if (!is_first_table_) {
-      return;
+      return false;
     }
     const Token& sign = text_.at(at + 1);
     if (at + 2 >= range.end || !text_.at(at).is_name() || !columns_.includes(text_.at(at).name) ||
-        !sign.is_any({"=", "<", "<=", ">", ">=", "in", "between"}) ||
+        !sign.is_any({"=", "<>", "!=", "<", "<=", ">", ">=", "in", "between"}) ||
         !is_constant({at + 2, range.end}))
-      return;
+      return false;
     found.push_back(fmt::format("({} {})", dialect_.quote_name(text_.at(at).name),
                                 text_.between(at + 1, range.end - 1)));
+    return true;
   }
 
   bool is_constant(Range range) const {
@@ -159,17 +160,17 @@ class ConditionFinder {
 
 }  // namespace
 
-std::vector<std::string> early_conditions(const SqlText& text, const sql::TableUse& use,
-                                          const ComparableColumns& columns,
-                                          const sql::Dialect& dialect) {
-  std::vector<std::string> found;
+EarlyConditions early_conditions(const SqlText& text, const sql::TableUse& use,
+                                 const ComparableColumns& columns, const sql::Dialect& dialect) {
+  EarlyConditions early;
   const std::size_t from = use.clause - 1;
-  if (use.clause == 0 || use.is_optional || text.at(from).depth != use.depth) return found;
+  if (use.clause == 0 || use.is_optional || text.at(from).depth != use.depth) return early;
   if (const std::optional<Range> where = find_where(text, from)) {
     const bool is_first = text.at(from + 1).text.data() == use.text.data();
-    ConditionFinder(text, columns, dialect, is_first).add_parts(*where, found);
+    early.are_all =
+        ConditionFinder(text, columns, dialect, is_first).add_parts(*where, early.found);
   }
-  return found;
+  return early;
 }
 
 }  // namespace assay::warehouse

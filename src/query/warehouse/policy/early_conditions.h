@@ -15,11 +15,15 @@ struct ComparableColumns {
   std::function<bool(const std::string&)> includes;
 };
 
+struct EarlyConditions {
+  std::vector<std::string> found;
+  bool are_all = false;  // Whether the WHERE has no other.
+};
+
 // The conditions of the WHERE beside `use` that compare a column with constants, and that every row
 // of the result meets. No value can make one fail, so they may be tried on hidden rows too. That
 // lets the engine use its indexes and partitions, although a barrier stands around the table.
-std::vector<std::string> early_conditions(const sql::SqlText& text, const sql::TableUse& use,
-                                          const ComparableColumns& columns,
-                                          const sql::Dialect& dialect);
+EarlyConditions early_conditions(const sql::SqlText& text, const sql::TableUse& use,
+                                 const ComparableColumns& columns, const sql::Dialect& dialect);
 
 }  // namespace assay::warehouse

@@ -65,12 +65,17 @@ std::string GovernedTable::subquery(const Reading& reading, const sql::Dialect& 
                                     const PolicySpelling& spelling, const HashKey& key) const {
   std::vector<std::string> read;
   std::vector<std::string> shown;
+  std::vector<std::string> only_named;
+  bool has_treated = false;
   for (const GovernedColumn& column : columns) {
     const std::string quoted = dialect.quote_name(column.name);
     const bool is_shown = is_wanted(column, reading);
     // A hidden column is named too, so that the statement fails at once if it is renamed.
-    if (is_shown || (column.treatment && column.is_in_star)) read.push_back(quoted);
+    const bool is_named = !is_shown && column.treatment && column.is_in_star && !are_columns_sure;
+    if (is_shown || is_named) read.push_back(quoted);
+    if (is_named) only_named.push_back(quoted);
     if (!is_shown) continue;
+    has_treated = has_treated || column.treatment;
     if (!column.treatment) {
       shown.push_back(quoted);
       continue;
@@ -83,15 +88,21 @@ std::string GovernedTable::subquery(const Reading& reading, const sql::Dialect& 
   const auto list = [](const std::vector<std::string>& items) {
     return items.empty() ? "1" : join(items, ", ");
   };
-  std::string sql = fmt::format("SELECT {} FROM {}{}{}", list(read), reading.before,
-                                dialect.quote_table(name), reading.after);
+  // Each further subquery takes ClickHouse a fifth of a millisecond to plan.
+  const std::optional<std::string> at_once = has_treated || shown.empty() || only_named.empty()
+                                                 ? std::nullopt
+                                                 : spelling.all_but(list(read), list(only_named));
+  std::string sql = fmt::format("SELECT {} FROM {}{}{}", at_once.value_or(list(read)),
+                                reading.before, dialect.quote_table(name), reading.after);
   if (!condition.empty()) {
     sql += " WHERE " + condition;
     for (const std::string& own : reading.conditions) sql += " AND " + own;
-    sql += fmt::format(" {}", spelling.barrier());
+    if (reading.needs_barrier) sql += fmt::format(" {}", spelling.barrier());
   }
   // In ClickHouse, a hash's alias would take the place of its column in the condition.
-  return shown == read ? sql : fmt::format("SELECT {} FROM ({}) AS governed", list(shown), sql);
+  return shown == read || at_once
+             ? sql
+             : fmt::format("SELECT {} FROM ({}) AS governed", list(shown), sql);
 }
 
 }  // namespace assay::warehouse

@@ -36,10 +36,12 @@ struct GovernedTable {
     const std::set<std::string>* names = nullptr;
     bool needs_all = true;                // Whether it may use columns that it does not name.
     std::vector<std::string> conditions;  // The statement's own, which may be applied early.
+    bool needs_barrier = true;  // False if none of the statement's conditions can fail on a row.
   };
 
   sql::TableName name;
   std::vector<GovernedColumn> columns;
+  bool are_columns_sure = false;     // False if the table may have changed since they were read.
   std::string condition;             // Of all row rules, with constants. Empty for every row.
   std::set<sql::TableName> lookups;  // The tables that `condition` reads.
   std::set<std::string> effects;     // What it finds in them.

@@ -121,7 +121,8 @@ std::shared_ptr<const GovernedTable> GovernedTables::governed(const policy::Acce
   return governed_.get(key, [&] {
     GovernedTable found{
         .name = table,
-        .columns = treat_columns(columns_of(access, table, context), view, dialect())};
+        .columns = treat_columns(columns_of(access, table, context), view, dialect()),
+        .are_columns_sure = are_files_};
     check_columns(found, view);
     for (const GovernedColumn& column : found.columns) {
       if (column.treatment) found.own_names.insert(column.name);

@@ -53,6 +53,10 @@ class Replacer {
     const Token& token = text_.at(at);
     const bool is_count = text_.at(at - 2).is("count") && text_.at(at + 1).is(")");
     has_star_ = has_star_ || (token.is("*") && !is_count) || token.is_any({"columns", "natural"});
+    if (token.is("where")) ++wheres_;
+    has_other_conditions_ =
+        has_other_conditions_ ||
+        token.is_any({"join", "having", "qualify", "prewhere", "intersect", "except"});
     if (!token.is_name()) return;
     names_.insert(to_lower(token.name));
     if (text_.at(at - 1).is("as")) aliases_.insert(token.name);
@@ -154,7 +158,10 @@ class Replacer {
              tables_.spelling().compares_safely(column->type) && !aliases_.contains(name) &&
              !admission_.aliases.contains(name);
     };
-    reading.conditions = early_conditions(text_, use, {qualifier, includes}, tables_.dialect());
+    EarlyConditions early = early_conditions(text_, use, {qualifier, includes}, tables_.dialect());
+    // An engine moves only conditions below a filter. The barrier costs it a parallel plan.
+    reading.needs_barrier = has_other_conditions_ || wheres_ > (early.are_all ? 1 : 0);
+    if (reading.needs_barrier) reading.conditions = std::move(early.found);
   }
 
   const guard::Admission& admission_;
@@ -170,6 +177,8 @@ class Replacer {
   std::multimap<std::string, std::size_t> definitions_;  // Where each WITH query's name stands.
   // The databases of the tables that have no alias, by their name.
   std::map<std::string, std::set<std::string>> homes_;
+  int wheres_ = 0;
+  bool has_other_conditions_ = false;
   bool has_star_ = false;
   bool is_recursive_ = false;
 };

@@ -48,6 +48,10 @@ class ClickHouseSpelling final : public PolicySpelling {
                      : fmt::format("CAST({} AS {})", constant(value), placeholder.type);
         });
   }
+  std::optional<std::string> all_but(std::string_view columns,
+                                     std::string_view left_out) const override {
+    return fmt::format("COLUMNS({}) EXCEPT STRICT ({})", columns, left_out);
+  }
   std::string row_hashes(std::string_view table) const override {
     return clickhouse_row_hashes("*", table);
   }
@@ -124,6 +128,10 @@ class PostgresSpelling final : public PolicySpelling {
           sql::postgres::refuse_nul(text);
           return " E'" + replace_all(replace_all(text, "\\", "\\\\"), "'", "''") + "'";
         });
+  }
+  std::optional<std::string> all_but(std::string_view /*columns*/,
+                                     std::string_view /*left_out*/) const override {
+    return std::nullopt;
   }
   std::string row_hashes(std::string_view table) const override {
     return postgres_row_hashes("t.*", table);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,9 @@ class PolicySpelling {
   // `sql` with a constant for each placeholder. Throws as Dialect::bind() does.
   virtual std::string with_constants(std::string_view sql, const json::Object& values,
                                      const sql::Dialect& dialect) const = 0;
+  // What selects a list of columns but for some, and fails if one of either list is missing.
+  virtual std::optional<std::string> all_but(std::string_view columns,
+                                             std::string_view left_out) const = 0;
   // A SELECT of the distinct hashes of the rows of a table, or of a subquery in brackets.
   virtual std::string row_hashes(std::string_view table) const = 0;
   // Whether a table's name can stand for its whole row, as in to_json(t).
