@@ -48,7 +48,7 @@ std::string expectation_of(const json::Value& schema) {
 
 // Null for text that is no number as JSON writes one. A number too long for a double is a string.
 json::Value number_in(const std::string& text) {
-  if (text.empty() || !(is_digit(text.front()) || text.front() == '-')) return nullptr;
+  if (text.empty() || (!is_digit(text.front()) && text.front() != '-')) return nullptr;
   try {
     return json::parse(text);
   } catch (const Error&) {

@@ -157,6 +157,7 @@ Cubes::Refreshed Cubes::define(const std::string& name, const Definition& defini
     kept.reset();
   Refreshed made = kept ? Refreshed{*kept} : copy(name, admit(name, definition, context), context);
   std::vector<std::string> columns;
+  columns.reserve(made.snapshot.columns.size());
   for (const auto& column : made.snapshot.columns) columns.push_back(column.name);
   check_dimensions(definition, columns);
   if (!definitions_.append(Kind::kCube, name, previous, definition.write(), context.caller()->id,

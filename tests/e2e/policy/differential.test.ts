@@ -79,7 +79,7 @@ function randomPolicy(random: Random, hashes: Map<string, string>) {
       const treatment = [undefined, "hash", "hash", "mask", "deny"][random(5)];
       if (treatment === undefined) continue;
       rules.push({ to: "analyst", table, columns: { [column]: treatment } });
-      const hide = (value: unknown) => (treatment === "mask" ? "***" : hashes.get(String(value))!);
+      const hide = (value: unknown) => (treatment === "mask" ? "***" : hashes.get(String(value)));
       rows = rows.map((row) =>
         row[column] === null ? row : { ...row, [column]: hide(row[column]) },
       );

@@ -24,14 +24,16 @@ test("a link needs a sign-in if the policy hides what it holds from anyone", asy
     assert.match((await server.fetch(link, as(tokens.vic))).body, /APAC/);
 
     const sent = await server.fetch(link, { headers: { accept: "text/html" } });
-    const next = new URL(sent.headers.location!, server.url).searchParams.get("next")!;
+    const next = String(
+      new URL(String(sent.headers.location), server.url).searchParams.get("next"),
+    );
     const entered = await server.fetch("/signin", {
       body: new URLSearchParams({ token: tokens.ana, next }).toString(),
       headers: { "content-type": "application/x-www-form-urlencoded", origin: server.url },
     });
-    const cookie = entered.headers["set-cookie"]![0].split(";")[0];
+    const cookie = String(entered.headers["set-cookie"]).split(";")[0];
     assert.match(
-      (await server.fetch(entered.headers.location!, { headers: { cookie } })).body,
+      (await server.fetch(String(entered.headers.location), { headers: { cookie } })).body,
       /APAC/,
     );
   }

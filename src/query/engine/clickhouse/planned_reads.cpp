@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "base/text.h"
 #include "query/engine/query_plan.h"
 #include "query/sql/clickhouse_syntax.h"
@@ -105,8 +107,8 @@ void add_value_subqueries(const Syntax& node, const Syntax* parent, std::vector<
       contains(std::array{Kind::kTable, Kind::kCommonTable, Kind::kQuery}, parent->kind))
     return;
   std::string sql(node.children[0].text);
-  for (auto outer = with.rbegin(); outer != with.rend(); ++outer) {
-    if (!outer->empty()) sql = fmt::format("{} SELECT * FROM ({})", *outer, sql);
+  for (const auto& outer : std::views::reverse(with)) {
+    if (!outer.empty()) sql = fmt::format("{} SELECT * FROM ({})", outer, sql);
   }
   found.push_back(std::move(sql));
 }

@@ -65,6 +65,13 @@ Result if_quick(const Look& look, Result otherwise) {
   }
 }
 
+void add_places(const TableName& name, const DataFile& file, std::vector<TablePart>& found) {
+  if (name.database == files::kScratchDatabase) return;
+  for (const TableName& place : files::places_of(file)) {
+    if (place != name) found.push_back({name, place, /*is_place=*/true});
+  }
+}
+
 }  // namespace
 
 TableFinder::TableFinder(const Options& options, WorkFolder& folder)
@@ -276,11 +283,7 @@ std::vector<TablePart> TableFinder::parts(const ServedTables& tables,
     }
   }
   for (const auto& [name, file] : listing.tables) {
-    if (!wanted.empty() && !concerned.contains(name)) continue;
-    if (name.database == files::kScratchDatabase) continue;
-    for (const TableName& place : files::places_of(file)) {
-      if (place != name) found.push_back({name, place, /*is_place=*/true});
-    }
+    if (wanted.empty() || concerned.contains(name)) add_places(name, file, found);
   }
   // Discovery asks for all parts before it looks into files, so the later tables are found here.
   if (wanted.empty()) {

@@ -82,7 +82,7 @@ class RowNames {
     if (text_.at(at - 1).is("."))
       return !text_.at(at - 2).is_name() || is_among(names_, text_.at(at - 2).name);
     int depth = text_.at(at).depth;
-    for (; at > 0 && !(text_.at(at).is("select") && text_.at(at).depth == depth); --at)
+    for (; at > 0 && (!text_.at(at).is("select") || text_.at(at).depth != depth); --at)
       depth = std::min(depth, text_.at(at - 1).depth);
     return std::ranges::any_of(places_, [&](std::size_t place) {
       const auto [first, last] = std::minmax(place, at);

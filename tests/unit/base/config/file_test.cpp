@@ -1,5 +1,6 @@
 #include "base/config/file.h"
 
+#include <fmt/core.h>
 #include <yaml-cpp/yaml.h>
 
 #include "base/config/reference.h"
