@@ -4,6 +4,7 @@
 #include "app/commands.h"
 #include "app/runtime.h"
 #include "base/log.h"
+#include "base/signals.h"
 #include "server/mcp/stdio.h"
 
 namespace assay::app {
@@ -16,6 +17,8 @@ int serve(const Configuration& configuration) {
   if (configuration.settings().serves_http()) return serve_http(configuration);
   // One client's calls pass from thread to thread, and each arena would keep a call's worth.
   mallopt(M_ARENA_MAX, 1);
+  // Before any thread starts, since one that has yet to run would die of a signal.
+  catch_ending_signals();
   Runtime runtime(configuration);
   if (isatty(STDIN_FILENO) != 0) {
     log::info(
