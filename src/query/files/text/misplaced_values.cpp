@@ -10,8 +10,12 @@ constexpr std::size_t kMostRaggedKinds = 10'000;
 
 constexpr char kTextKind = 1;
 constexpr char kDateKind = 2;
-constexpr char kWholeKind = 4;
-constexpr char kFractionKind = 8;
+constexpr char kFractionKind = 4;
+// A bit each for whole numbers of one, two, three and more digits.
+constexpr char kOneDigitKind = 8;
+constexpr char kWholeKinds = 15 * kOneDigitKind;
+// It takes so many rows to show how large a column's numbers are.
+constexpr std::uint64_t kRowsForSizes = 3;
 
 // 0 for no value, which fits any column.
 char kind_of(std::string_view field) {
@@ -19,7 +23,9 @@ char kind_of(std::string_view field) {
   if (look <= Look::kMarker) return 0;
   if (look == Look::kText) return kTextKind;
   if (look == Look::kDate) return kDateKind;
-  return std::ranges::all_of(field.substr(1), is_digit) ? kWholeKind : kFractionKind;
+  if (!std::ranges::all_of(field.substr(1), is_digit)) return kFractionKind;
+  const auto digits = std::ranges::count_if(field, is_digit);
+  return static_cast<char>(kOneDigitKind << std::clamp<std::ptrdiff_t>(digits - 1, 0, 3));
 }
 
 // Prose has a space after its commas, and rows have none.
@@ -125,9 +131,12 @@ std::optional<std::size_t> ShiftFinder::find_misfit(std::string_view kinds) cons
   const auto fits = [&](char kind, char held) {
     if (kind == 0 || (held & kind) != 0) return true;
     if (held == 0) return kind == kTextKind || (!is_long && !misfit);
-    if (kind == kWholeKind) return (held & kFractionKind) != 0;
+    if ((kind & kWholeKinds) != 0) {
+      const int near_sizes = whole_rows_ < kRowsForSizes ? kWholeKinds : (kind * 2) | (kind / 2);
+      return (held & (near_sizes | kFractionKind) & (kWholeKinds | kFractionKind)) != 0;
+    }
     // It takes several rows to show that a column has only whole numbers.
-    return kind == kFractionKind && (held & kWholeKind) != 0 && whole_rows_ < 2 * ragged_rows_;
+    return kind == kFractionKind && (held & kWholeKinds) != 0 && whole_rows_ < 2 * ragged_rows_;
   };
   for (std::size_t field = 0, column = 0; field < kinds.size() && column < columns_.size();) {
     if (fits(kinds[field], columns_[column])) {

@@ -261,6 +261,43 @@ bool names_groups(const CsvRecord& upper, const CsvRecord& header) {
          upper.fields.size() == header.fields.size();
 }
 
+// Whether the text is a usual name of a column of numbers or dates, and so none of its values.
+bool is_measure_name(std::string_view text) {
+  return is_column_name(text) || is_one_of(to_lower(text.substr(text.find_last_of(" _") + 1)),
+                                           {"balance", "cost", "count", "day", "month", "qty",
+                                            "revenue", "sales", "total", "units", "year"});
+}
+
+enum class UpperRow : std::uint8_t { kHeader, kGroups, kEither };
+
+// Tells what the first of two full rows of text is, when the second stands over numbers or dates.
+// "Details,Values" names the groups of "item,amount", and "item,amount" heads "Ink,pending".
+UpperRow judge_upper_row(Records records) {
+  if (records.size() < 3) return UpperRow::kHeader;
+  const CsvRecord& upper = records[0];
+  const CsvRecord& lower = records[1];
+  if (!is_all_names(upper) || !is_all_names(lower) || upper.reach() != lower.reach() ||
+      lower.filled() < upper.filled() || !names_values(lower, records[2]) ||
+      std::ranges::all_of(upper.fields, is_lower_case_word))
+    return UpperRow::kHeader;
+  const Records rows = records.subspan(2);
+  const std::vector<ColumnShape> shapes = shapes_of(rows, lower.reach());
+  bool names_measure = false;
+  bool is_only_text = std::ranges::any_of(shapes, &ColumnShape::holds_values);
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (!shapes[i].holds_values()) continue;
+    names_measure = names_measure || is_measure_name(lower.fields[i]);
+    is_only_text = is_only_text && std::ranges::none_of(rows, [&](const CsvRecord& row) {
+                     return look_at(row, i) == Look::kText && field_at(row, i) != lower.fields[i];
+                   });
+  }
+  const auto upper_names = std::ranges::count_if(upper.fields, is_measure_name);
+  const auto lower_names = std::ranges::count_if(lower.fields, is_measure_name);
+  if (lower_names > upper_names && (names_measure || lower_names > 1)) return UpperRow::kGroups;
+  return names_measure || (is_only_text && lower_names >= upper_names) ? UpperRow::kEither
+                                                                       : UpperRow::kHeader;
+}
+
 void skip_titles(Records records, TableHead& head) {
   const std::size_t limit = std::min(records.size(), kMostTitles);
   std::size_t& index = head.titles;
@@ -312,6 +349,8 @@ bool is_data(Records records, std::size_t index) {
 TableHead find_head(Records records) {
   TableHead head;
   skip_titles(records, head);
+  const UpperRow upper_row = judge_upper_row(records.subspan(head.titles));
+  if (upper_row == UpperRow::kGroups) ++head.titles;
   const CsvRecord& first = records[head.titles];
   if (is_data(records, head.titles)) {
     head.names.resize(first.fields.size());
@@ -323,6 +362,7 @@ TableHead find_head(Records records) {
     if (!continues_header(records[head.size() - 1], below, head.is_header_doubtful)) break;
     head.names = merged_names(head.names, below.front().fields, /*prefers_upper=*/true);
   }
+  head.may_header_be_groups = upper_row == UpperRow::kEither && head.header_rows == 1;
   while (head.titles > 0 && names_groups(records[head.titles - 1], records[head.titles])) {
     auto names = merged_names(records[head.titles - 1].fields, head.names, /*prefers_upper=*/false);
     if (names == head.names) break;

@@ -17,7 +17,9 @@ struct TableHead {
   std::vector<std::string> names;
   bool are_titles_doubtful = false;  // They could be a table, or the header.
   bool may_title_be_header = false;  // Nothing speaks for either reading of the last title.
-  bool is_header_doubtful = false;   // Its last record could be a row.
+  bool may_header_be_groups =
+      false;                        // Nothing tells whether the next record is a row or the header.
+  bool is_header_doubtful = false;  // Its last record could be a row.
 
   std::size_t size() const { return titles + header_rows; }
 };

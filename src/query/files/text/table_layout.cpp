@@ -85,6 +85,8 @@ class LayoutReader {
     const Records above = records.first(head.size());
     if (is_wanted && head.may_title_be_header)
       throw title_or_header(above.subspan(head.titles - 1));
+    if (is_wanted && head.may_header_be_groups)
+      throw row_or_header(records.subspan(head.size() - 1));
     describe(head, records, layout);
     has_backslash_ = has_backslash_ || std::ranges::any_of(records, &CsvRecord::has_backslash);
     const Records rows = records.subspan(head.size());
@@ -142,6 +144,15 @@ class LayoutReader {
         "call {}. If it is a title, call {}",
         records[0].line, abbreviate(text_of(records[0])), header_call(records[0]),
         header_call(records[1])));
+  }
+
+  Error row_or_header(Records records) const {
+    return unreadable(
+        fmt::format("line {}, '{}', has text over numbers or dates, so it may be the header, under "
+                    "a line of group names, or the first row. "
+                    "If it is the header, call {}. If it is a row, call {}",
+                    records[1].line, abbreviate(text_of(records[1])), header_call(records[1]),
+                    header_call(records[0])));
   }
 
   void report(const TableHead& head, Records records, TableLayout& layout) const {

@@ -165,6 +165,21 @@ TEST(Head, MayHaveSeveralRows) {
   expect_all_rows_kept({"k,n,m\na,open,late\nb,1,2\nc,3,4\n", "id,k\nabc,a\n1,b\n2,c\n"});
 }
 
+TEST(Head, MayStandUnderOneGroupNameForEachColumn) {
+  expect_layouts({
+      {"Details,Values\nitem,amount\na,1\nb,5\n", "item,amount | a,1 | b,5", "1 line(s) above"},
+      {"Sales\n\nWho,What,When\nname,item,day\na,x,2025-01-01\n", "name,item,day | a,x,2025-01-01"},
+      {"Keys,Plan,Actual\nitem,cost,cost\na,1,2\n", "item,Plan cost,Actual cost | a,1,2"},
+  });
+  expect_all_rows_kept({"Item,Amount\nInk,pending\nPen,5\nPad,7\n",
+                        "Fruit,Weight\nFig,light\nLime,5\nKiwi,7\nDate,heavy\n"});
+  for (const char* content :
+       {"Details,Figures\nFruit,Weight\nFig,5\n", "Customer,Order\nname,weight\nAnn,5\n"}) {
+    EXPECT_ERROR(kQueryFailed, R"("header_row":1)", LaidOut{content});
+    EXPECT_ERROR(kQueryFailed, R"("header_row":2)", LaidOut{content});
+  }
+}
+
 TEST(Head, FollowsTheOptions) {
   expect_layouts({{"a,b\nc,d\nk,n\nx,y\n", "k,n | x,y"}}, {.header_row = 3});
   expect_layouts({{"k,n\nname,(kg)\n1,2\n", "k,n | name,(kg) | 1,2"}}, {.header_row = 1});
@@ -456,6 +471,7 @@ TEST(Widths, ThatMoveValuesToOtherColumnsAreRefused) {
            "id,q,price,note\n1,2,10.5,a\n2,20.5,b\n",
            "id,day,n\n1,2025-01-01,10\n2,20\n3,2025-01-03,30\n",
            "id,q,n\n1,2,10.5\n2,20.25\n3,4,30.75\n4,1,5\n",
+           "id,q,price\n1,2,400\n2,250\n3,4,310\n4,1,980\n",
            "id,name,n,\n1,Ann,10,\n2,20,\n3,Cy,35,\n",
            "id,name,n,note\n1,Ann,10,\n2,Li, Bo,20,\n3,Cy,35,\n",
            "id,name,n,note\n1,Ann,10,\n2,Bob,1,200,\n3,Cy,35,\n",
@@ -471,7 +487,8 @@ TEST(Widths, ThatMoveValuesToOtherColumnsAreRefused) {
 TEST(Widths, MayOmitTheLastFields) {
   for (const std::string content :
        {"id,name,n,note\n1,Ann,10,x\n2,Bob,25\n3,Cy", "k,debit,credit\na,,5\nb,7",
-        "k,price,off\na,10,1.5\nb,12.5\nc,8", "k,tags,note\na,x,y\nb,7", "k,n,m\na,1\nb,n/a"})
+        "k,price,off\na,10,1.5\nb,12.5\nc,8", "k,tags,note\na,x,y\nb,7", "k,n,m\na,1\nb,n/a",
+        "k,n,m\na,1,30\nb,25\nc,4,50\nd,2,70"})
     expect_layouts({{content, replace_all(content, "\n", " | "), "fewer fields"}});
   expect_all_rows_kept({"k,n,check\na,1,,\nb,5,101,\nc,9,\n"});
 }
