@@ -330,6 +330,14 @@ int nesting_change(const Token& token) {
   }
 }
 
+std::set<std::string> names_in(std::string_view sql) {
+  std::set<std::string> names;
+  for (const Token& token : tokenize(sql)) {
+    if (token.is_name()) names.insert(token.value());
+  }
+  return names;
+}
+
 std::string_view text_between(const Token& first, const Token& last) {
   return {first.text.begin(), last.text.end()};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -43,6 +44,8 @@ struct Token {
 // The tokens of `sql`, without spaces and comments. They end where ClickHouse's own lexer ends
 // them, which a property test holds it to. Never fails, and takes linear time.
 std::vector<Token> tokenize(std::string_view sql);
+// The values of its tokens that are names.
+std::set<std::string> names_in(std::string_view sql);
 
 // Steps through tokens. Past the end it sees an empty, invalid one.
 class Cursor {

@@ -194,3 +194,32 @@ test("a column that names several currencies is told of, and one currency is not
   const { warnings } = await server.query("SELECT max(amount) FROM two");
   assert.match(warnings.join(), /several currencies.*'eur' \(line 2\) and 'usd' \(line 200002\)/);
 });
+
+test("a sandbox keeps amounts right to their last digit, through its writes and views", async (t) => {
+  const server = await serve(t, { "pay.csv": csv("k,amount", ["a,0.10", "b,0.20", "c,1100.35"]) });
+  const sandbox_id = "box";
+  await server.call("create_simulation_sandbox", { sandbox_id, source_query: "SELECT * FROM pay" });
+  const run = (sql: string) => server.call("query_sandbox", { sandbox_id, sql });
+  const row = async (sql: string) => (await run(sql)).rows[0];
+  const small = (table: string) => row(`SELECT sum(amount) FROM ${table} WHERE k < 'c'`);
+  assert.deepEqual(await small("data"), [0.3]);
+
+  await run("CREATE VIEW total AS SELECT sum(amount) AS s FROM data WHERE k < 'c'");
+  await run("CREATE VIEW plain AS SELECT k, amount FROM data");
+  await run("CREATE VIEW above AS SELECT k, amount * 3 AS amount FROM plain");
+  await run("CREATE TABLE copied AS SELECT * FROM data");
+  await run("RENAME TABLE copied TO moved");
+  assert.deepEqual(await row("SELECT s FROM total"), [0.3]);
+  assert.deepEqual(await small("plain"), [0.3]);
+  assert.deepEqual(await small("above"), [0.9]);
+  assert.deepEqual(await small("moved"), [0.3]);
+
+  // Each write adds digits, which no sum may round off.
+  await run("UPDATE data SET amount = amount * 1.1");
+  assert.deepEqual(await row("SELECT groupArray(amount) FROM data"), [[0.11, 0.22, 1210.385]]);
+  await run("INSERT INTO data VALUES ('b', 0.00007)");
+  assert.deepEqual(await row("SELECT s FROM total"), [0.33007]);
+  assert.deepEqual(await small("above"), [0.99021]);
+  await run("UPDATE data SET amount = amount / 3 WHERE k = 'a'");
+  assert.ok(Math.abs((await small("plain"))[0] - (0.11 / 3 + 0.22007)) < 1e-15);
+});

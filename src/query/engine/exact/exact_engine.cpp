@@ -360,10 +360,13 @@ std::unique_ptr<Engine> make_engine(std::unique_ptr<Engine> inner, Options optio
   return std::make_unique<ExactEngine>(std::move(inner), std::move(options));
 }
 
-std::string rewrite(Engine& engine, const Query& query, const CallContext& context) {
+ExactSelect rewrite(Engine& engine, Query query, const CallContext& context) {
   const Run run = [&](const Query& each, RowSink& rows) { engine.run(each, rows, context); };
-  return Rewriting(run, query, standardize(parse_select(query.sql)), /*is_server=*/false)
-      .checked(false);
+  AmountColumns amounts;
+  take_declared_amounts(query, amounts);
+  Rewriting rewriting(run, query, standardize(parse_select(query.sql)), /*is_server=*/false,
+                      std::move(amounts));
+  return {rewriting.checked(false), rewriting.statement().tree().result_amounts};
 }
 
 Error explain_overflow(const Error& error) {

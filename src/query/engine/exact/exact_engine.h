@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "query/engine/amounts.h"
 #include "query/engine/engine.h"
 
 // ClickHouse lets sums, products, casts and dates wrap, cuts decimals, and gives 0 where there is
@@ -25,9 +26,14 @@ struct Options {
 // Runs each SELECT rewritten. One that overflows before its first row is run again in wider types.
 std::unique_ptr<Engine> make_engine(std::unique_ptr<Engine> inner, Options options = {});
 
+struct ExactSelect {
+  std::string sql;
+  std::vector<std::optional<Amount>> amounts;  // Of each column, if the query declares any.
+};
+
 // The rewritten SELECT of `query`, for use inside a write. The names of columns that have no alias
 // may differ. `engine` must have the standard settings.
-std::string rewrite(Engine& engine, const Query& query, const CallContext& context);
+ExactSelect rewrite(Engine& engine, Query query, const CallContext& context);
 
 // For the error of such a write: one that names the cause if a value did not fit, or else `error`.
 Error explain_overflow(const Error& error);

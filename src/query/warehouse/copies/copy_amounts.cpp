@@ -32,11 +32,11 @@ class CopyAmountsEngine final : public engine::ForwardingEngine {
 
 }  // namespace
 
-void declare_copies_amounts(Source& source,
+void declare_copies_amounts(Source& source, std::string database,
                             std::function<json::Object(const std::string& table)> scales_of) {
   if (&source.engine->dialect() != &engine::clickhouse::dialect()) return;
-  source.engine = std::make_unique<CopyAmountsEngine>(std::move(source.engine),
-                                                      source.scope.scratch, std::move(scales_of));
+  source.engine = std::make_unique<CopyAmountsEngine>(std::move(source.engine), std::move(database),
+                                                      std::move(scales_of));
 }
 
 }  // namespace assay::warehouse

@@ -67,9 +67,9 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<ScratchBackend> backend, W
                                    policy_objection(warehouse_, origins_in(history_of(name)),
                                                     context);
                           });
-  declare_copies_amounts(warehouse.source_to_extend(reader), [this](const std::string& name) {
-    return json::Record(history_of(name)).object("amounts");
-  });
+  declare_copies_amounts(
+      warehouse.source_to_extend(reader), reader_.scope.scratch,
+      [this](const std::string& name) { return json::Record(history_of(name)).object("amounts"); });
   check_copies_pitfalls(
       warehouse.source_to_extend(reader), reader_.scope.scratch, [this](const std::string& name) {
         return engine::decode_pitfalls(json::Record(history_of(name))["pitfalls"]);

@@ -86,13 +86,14 @@ std::optional<Mutation> read_mutation(const std::vector<Token>& tokens) {
 class Write {
  public:
   Write(TemporaryEngine& temporary, const std::string& sql, TextColumns& text_columns,
-        PitfallTracker& pitfalls, const CallContext& context)
+        PitfallTracker& pitfalls, AmountTracker& amounts, const CallContext& context)
       : temporary_(temporary),
         sql_(sql),
         tokens_(sql::clickhouse::tokenize(sql)),
         context_(context),
         pitfalls_(pitfalls),
-        fitter_(temporary, text_columns, context) {}
+        amounts_(amounts),
+        fitter_(temporary, text_columns, amounts, context) {}
 
   Change apply() {
     // By default, ClickHouse would turn a NULL into 0 or ''.
@@ -100,12 +101,13 @@ class Write {
         "create_table_empty_primary_key_by_default = 1, insert_null_as_default = 0, "
         "input_format_null_as_default = 0, data_type_default_nullable = 1, "
         "precise_float_parsing = 1");
-    if (const auto mutation = read_mutation(tokens_))
-      return {mutate(*mutation), fitter_.warnings()};
-    Cursor cursor(tokens_);
-    if (cursor.accept("INSERT") && cursor.accept("INTO") && !cursor.at_end())
-      return {insert(cursor), fitter_.warnings()};
-    if (tokens_.front().is("ALTER")) {
+    std::optional<std::uint64_t> rows_affected;
+    if (const auto mutation = read_mutation(tokens_)) {
+      rows_affected = mutate(*mutation);
+    } else if (Cursor cursor(tokens_);
+               cursor.accept("INSERT") && cursor.accept("INTO") && !cursor.at_end()) {
+      rows_affected = insert(cursor);
+    } else if (tokens_.front().is("ALTER")) {
       alter();
     } else if (tokens_.front().is_any({"CREATE", "REPLACE"})) {
       create();
@@ -113,8 +115,10 @@ class Write {
       pitfalls_.share_among(sql_);
       run(sql_);
     }
-    retype_views();
-    return {.warnings = fitter_.warnings()};
+    amounts_.measure(sql_, temporary_, context_);
+    // New rows change no type, but can change the digits that a view rounds its amounts to.
+    if (!rows_affected || amounts_.is_active()) retype_views();
+    return {rows_affected, fitter_.warnings()};
   }
 
  private:
@@ -296,9 +300,10 @@ class Write {
     auto views = run(list);
     // A view's types may depend on another's.
     for (std::size_t round = 0; round < views.size(); ++round) {
+      const auto declared = amounts_.declarations();
       for (const auto& view : views) remake(view.at(0), view.at(1));
       auto remade = run(list);
-      if (remade == views) return;
+      if (remade == views && amounts_.declarations() == declared) return;
       views = std::move(remade);
     }
   }
@@ -314,6 +319,7 @@ class Write {
     run(fmt::format("CREATE OR REPLACE VIEW {} AS ({}) COMMENT {}", quote_name(view),
                     fitter_.exact_select(select),
                     sql::clickhouse::quote_string(std::string(kWritten) + select)));
+    if (amounts_.is_active()) amounts_.note_view(view, fitter_.amount_scales_of(select));
   }
 
   TemporaryEngine& temporary_;
@@ -321,15 +327,16 @@ class Write {
   const std::vector<Token> tokens_;
   const CallContext& context_;
   PitfallTracker& pitfalls_;
+  AmountTracker& amounts_;
   Fitter fitter_;
 };
 
 }  // namespace
 
 Change apply_change(TemporaryEngine& temporary, const std::string& sql, TextColumns& text_columns,
-                    PitfallTracker& pitfalls, const CallContext& context) {
+                    PitfallTracker& pitfalls, AmountTracker& amounts, const CallContext& context) {
   try {
-    return Write(temporary, sql, text_columns, pitfalls, context).apply();
+    return Write(temporary, sql, text_columns, pitfalls, amounts, context).apply();
   } catch (const Error& error) {
     throw engine::exact::explain_overflow(error);
   }

@@ -7,6 +7,7 @@
 #include "query/engine/embedded/temporary_engine.h"
 #include "query/warehouse/copies/text_columns.h"
 #include "query/warehouse/origin.h"
+#include "query/warehouse/sandbox/amount_tracker.h"
 #include "query/warehouse/sandbox/pitfall_tracker.h"
 
 namespace assay::warehouse {
@@ -21,7 +22,7 @@ struct Change {
 // After a failure, part of it may have happened. `text_columns` are those of the tables that it
 // names, and gain each name that the write passes one on to.
 Change apply_change(engine::embedded::TemporaryEngine& temporary, const std::string& sql,
-                    TextColumns& text_columns, PitfallTracker& pitfalls,
+                    TextColumns& text_columns, PitfallTracker& pitfalls, AmountTracker& amounts,
                     const CallContext& context);
 
 }  // namespace assay::warehouse

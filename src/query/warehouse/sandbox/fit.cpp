@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "query/engine/exact/exact_engine.h"
 #include "query/sql/clickhouse_quoting.h"
 #include "query/sql/clickhouse_syntax.h"
 
@@ -53,6 +52,21 @@ std::vector<TargetColumn> Fitter::columns_of(std::string_view subject) {
   return columns;
 }
 
+engine::exact::ExactSelect Fitter::rewrite(std::string_view select) {
+  return engine::exact::rewrite(
+      temporary_, {.sql = std::string(select), .parameters = amounts_.declarations()}, context_);
+}
+
+json::Object Fitter::amount_scales_of(std::string_view select) {
+  const std::vector<TargetColumn> columns = columns_of(fmt::format("({})", select));
+  const auto amounts = rewrite(select).amounts;
+  json::Object scales;
+  for (std::size_t at = 0; at < std::min(columns.size(), amounts.size()); ++at) {
+    if (const auto& amount = amounts[at]) scales[columns[at].name] = amount->scale;
+  }
+  return scales;
+}
+
 std::string Fitter::exact_select(std::string_view select) {
   const auto names_in = [this](std::string_view sql) {
     std::vector<std::string> names;
@@ -62,7 +76,7 @@ std::string Fitter::exact_select(std::string_view select) {
   };
   const std::string names = names_in(select);
   text_columns_ = check_text_columns(select, text_columns_);
-  std::string exact = engine::exact::rewrite(temporary_, {.sql = std::string(select)}, context_);
+  std::string exact = rewrite(select).sql;
   if (names_in(exact) == names) return exact;
   return fmt::format("SELECT * FROM ({}) AS _assay_rows ({})", exact, names);
 }
@@ -76,7 +90,7 @@ std::string Fitter::exact_value(std::string_view value, std::string_view table,
                                 const std::string& target) {
   const std::string alone =
       fmt::format("SELECT ({}) AS {} {}{}", value, kValue, table.empty() ? "" : "FROM ", table);
-  const std::string select = engine::exact::rewrite(temporary_, {.sql = alone}, context_);
+  const std::string select = rewrite(alone).sql;
   for (TextColumn& column : check_text_columns(alone, text_columns_)) {
     if (column.name != kValue || target.empty()) continue;
     column.name = target;

@@ -6,7 +6,9 @@
 
 #include "query/engine/clickhouse/type.h"
 #include "query/engine/embedded/temporary_engine.h"
+#include "query/engine/exact/exact_engine.h"
 #include "query/warehouse/copies/text_columns.h"
+#include "query/warehouse/sandbox/amount_tracker.h"
 #include "query/warehouse/sandbox/difference.h"
 
 namespace assay::warehouse {
@@ -31,8 +33,8 @@ class Fitter {
  public:
   // It refuses the uses that `text_columns` do not allow, and adds the names that they pass to.
   Fitter(engine::embedded::TemporaryEngine& temporary, TextColumns& text_columns,
-         const CallContext& context)
-      : temporary_(temporary), text_columns_(text_columns), context_(context) {}
+         const AmountTracker& amounts, const CallContext& context)
+      : temporary_(temporary), text_columns_(text_columns), amounts_(amounts), context_(context) {}
 
   // `subject` is a table, or a SELECT in brackets.
   std::vector<TargetColumn> columns_of(std::string_view subject);
@@ -43,6 +45,8 @@ class Fitter {
   // column `target`, if that is given.
   std::string exact_value(std::string_view value, std::string_view table,
                           const std::string& target = {});
+  // As engine::amount_scales(), for the columns of `select`.
+  json::Object amount_scales_of(std::string_view select);
   // Notes that the column `to` gets the values of `from`, in case that is a text column.
   void pass_on(std::string_view from, const std::string& to);
 
@@ -61,12 +65,14 @@ class Fitter {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  engine::exact::ExactSelect rewrite(std::string_view select);
   TargetColumn describe(const std::string& value, const std::string& rows);
   std::string count(const TargetColumn& column, const std::string& condition,
                     const std::string& value, const std::string& rows);
 
   engine::embedded::TemporaryEngine& temporary_;
   TextColumns& text_columns_;
+  const AmountTracker& amounts_;
   const CallContext& context_;
   std::vector<std::string> warnings_;
 };

@@ -16,14 +16,6 @@ std::string plain_name_of(std::string_view table) {
   return sql::clickhouse::tokenize(table).back().value();
 }
 
-std::set<std::string> names_used_in(std::string_view sql) {
-  std::set<std::string> names;
-  for (const auto& token : sql::clickhouse::tokenize(sql)) {
-    if (token.is_name()) names.insert(token.value());
-  }
-  return names;
-}
-
 // Takes the columns that are `gone` out of `pitfalls`, and drops those that were only of these.
 void remove_columns(std::vector<Pitfall>& pitfalls,
                     const std::function<bool(const std::string&)>& is_gone) {
@@ -47,7 +39,8 @@ PitfallTracker::PitfallTracker(const Snapshot& before, ColumnsOf columns_of)
 
 std::vector<engine::Column> PitfallTracker::trace(std::string_view select) const {
   const auto has_pitfalls = [this](const std::string& name) { return tables_.contains(name); };
-  if (tables_.empty() || std::ranges::none_of(names_used_in(select), has_pitfalls)) return {};
+  if (tables_.empty() || std::ranges::none_of(sql::clickhouse::names_in(select), has_pitfalls))
+    return {};
   return columns_of_(std::string(select));
 }
 
@@ -101,7 +94,7 @@ void PitfallTracker::rename_column(std::string_view table, const std::string& fr
 }
 
 void PitfallTracker::share_among(std::string_view sql) {
-  const std::set<std::string> names = names_used_in(sql);
+  const std::set<std::string> names = sql::clickhouse::names_in(sql);
   for (const auto& [table, pitfalls] : std::map(tables_)) {
     if (!names.contains(table)) continue;
     for (const std::string& other : names) {

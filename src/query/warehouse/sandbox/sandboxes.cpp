@@ -6,9 +6,11 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "query/engine/carried_pitfalls.h"
+#include "query/engine/declared_amounts.h"
 #include "query/engine/exact/exact_engine.h"
 #include "query/guard/clickhouse/clickhouse_guard.h"
 #include "query/guard/clickhouse/writing_guard.h"
+#include "query/warehouse/copies/copy_amounts.h"
 #include "query/warehouse/copies/copy_pitfalls.h"
 #include "query/warehouse/names.h"
 
@@ -68,6 +70,11 @@ struct Sandboxes::Live {
     source.guard = guard::clickhouse::make_writing_guard(
         guard::clickhouse::make_guard(*temporary, source.scope), *temporary, source.scope,
         guard::clickhouse::Writes::kSandbox);
+    declare_copies_amounts(source, "default", [this](const std::string& name) {
+      const auto table = std::ranges::find(snapshot.tables, name, &Snapshot::Table::name);
+      return table == snapshot.tables.end() ? json::Object()
+                                            : table->amounts.value_or(json::Object());
+    });
     check_copies_pitfalls(source, "default", [this](const std::string& name) {
       const auto table = std::ranges::find(snapshot.tables, name, &Snapshot::Table::name);
       return table == snapshot.tables.end() ? std::vector<engine::Pitfall>() : table->pitfalls;
@@ -132,6 +139,8 @@ Copied Sandboxes::create(const std::string& id, const std::string& table, const 
   scratch_.inherit_text_columns(query, copied);
   sandbox->snapshot.note_text_columns(*sandbox->temporary, copied.text_columns, context);
   sandbox->snapshot.tables.at(0).pitfalls = engine::marked_pitfalls(copied.columns);
+  if (json::Object scales = engine::amount_scales(copied.columns); !scales.empty())
+    sandbox->snapshot.tables.at(0).amounts = std::move(scales);
   const std::string encoded = sandbox->snapshot.encode();
   if (store_
           .run_durably(
@@ -204,8 +213,9 @@ Change Sandboxes::write(Live& sandbox, const std::string& sql, const CallContext
     Warehouse::stream(warehouse_.admit(sandbox.source, {.sql = select}, context), result);
     return std::move(result.columns);
   });
-  Change change =
-      apply_change(*sandbox.temporary, sql, text_columns, pitfalls, warehouse_.timed(context));
+  AmountTracker amounts(sandbox.snapshot);
+  Change change = apply_change(*sandbox.temporary, sql, text_columns, pitfalls, amounts,
+                               warehouse_.timed(context));
   Snapshot taken = Snapshot::take(*sandbox.temporary, store_, sandbox.snapshot, copier_.max_bytes(),
                                   warehouse_.timed_for_background(context));
   for (const Snapshot::Table& table : sandbox.snapshot.tables)
@@ -213,6 +223,7 @@ Change Sandboxes::write(Live& sandbox, const std::string& sql, const CallContext
   taken.note_text_columns(*sandbox.temporary, text_columns,
                           warehouse_.timed_for_background(context));
   pitfalls.settle(taken, *sandbox.temporary, warehouse_.timed_for_background(context));
+  amounts.settle(taken);
   const std::string encoded = taken.encode();
   if (store_
           .run_durably("UPDATE sandboxes SET snapshot = $4 WHERE owner = $1 AND id = $2 AND "

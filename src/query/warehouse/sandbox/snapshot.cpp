@@ -165,6 +165,7 @@ std::string Snapshot::encode() const {
                                    {"bytes", table.bytes},
                                    {"text_columns", encode_text_columns(table.text_columns)},
                                    {"pitfalls", engine::encode_pitfalls(table.pitfalls)}});
+    if (table.amounts) entries.back().as_object()["amounts"] = *table.amounts;
   }
   return json::write(entries);
 }
@@ -184,6 +185,8 @@ Snapshot Snapshot::decode(std::string_view encoded) {
          .bytes = entry.at("bytes").to_number<std::uint64_t>(),
          .text_columns = text_columns_in(entry),
          .pitfalls = engine::decode_pitfalls(json::member(entry, "pitfalls"))});
+    if (const json::Object* amounts = json::member(entry, "amounts").if_object())
+      snapshot.tables.back().amounts = *amounts;
   }
   return snapshot;
 }

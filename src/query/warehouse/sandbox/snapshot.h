@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Snapshot {
     std::uint64_t bytes = 0;
     TextColumns text_columns;
     std::vector<engine::Pitfall> pitfalls;
+    // As engine::amount_scales() gives them. Nothing in a sandbox that was made without amounts.
+    std::optional<json::Object> amounts;
   };
 
   std::vector<Table> tables;
