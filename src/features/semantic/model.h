@@ -231,6 +231,13 @@ struct SavedQuery : Definition {
   std::optional<std::int64_t> limit;
 };
 
+// A rollup as a model declares it. features/rollups judges it, so no fault in one stops its model.
+struct PreAggregation {
+  std::string table;  // The name of its cube or semantic model.
+  Place place;
+  json::Value keys;  // Cube's, in snake case.
+};
+
 // It never changes once loaded, so any number of threads may read it.
 struct Model {
   enum class Format : std::uint8_t { kCube, kDbt, kRegistry };
@@ -261,6 +268,8 @@ struct Model {
   std::vector<Topic> topics;
   std::vector<Spine> spines;
   std::vector<SavedQuery> saved_queries;
+  std::vector<PreAggregation> pre_aggregations;
+  std::map<std::string, json::Value> refresh_keys;  // Of the cubes that have one, by name.
   std::vector<std::string> remarks;  // On what was left out.
 
   // The hashes of the dbt artifacts that a registry was made from.

@@ -40,6 +40,8 @@ struct Query {
   bool wants_total = false;
   bool is_ungrouped = false;
   bool allows_candidates = false;
+  // For comparing its plan with a rollup's: tables are joined first, and then aggregated once.
+  bool is_plain = false;
 
   // For checks of the model itself: it may name hidden members, and list one table's dimensions.
   bool is_check = false;
