@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -238,6 +239,8 @@ struct PreAggregation {
   json::Value keys;  // Cube's, in snake case.
 };
 
+struct CallerView;  // project/caller_view.h defines it.
+
 // It never changes once loaded, so any number of threads may read it.
 struct Model {
   enum class Format : std::uint8_t { kCube, kDbt, kRegistry };
@@ -271,6 +274,8 @@ struct Model {
   std::vector<PreAggregation> pre_aggregations;
   std::map<std::string, json::Value> refresh_keys;  // Of the cubes that have one, by name.
   std::vector<std::string> remarks;  // On what was left out.
+  // Null unless it depends on the caller, for each of whom it is then loaded.
+  std::shared_ptr<const CallerView> caller_view;
 
   // The hashes of the dbt artifacts that a registry was made from.
   std::string manifest_hash;

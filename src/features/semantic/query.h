@@ -40,6 +40,7 @@ struct Query {
   bool wants_total = false;
   bool is_ungrouped = false;
   bool allows_candidates = false;
+  bool may_name_hidden = false;  // The project's rules have added to it, once it was checked.
   // For comparing its plan with a rollup's: tables are joined first, and then aggregated once.
   bool is_plain = false;
 

@@ -15,7 +15,8 @@ namespace assay::warehouse {
 // inputs.h defines them.
 struct Inputs;
 struct FetchedInputs;
-struct Grouping;  // grouping.h defines it.
+struct Grouping;   // grouping.h defines it.
+class ModelRules;  // model_rules.h defines it.
 
 struct Limits {
   double timeout_seconds = 0;
@@ -30,6 +31,7 @@ struct Compiled {
   std::vector<std::string> warnings;
   // Whether its receipt ends in a LIMIT of the rows asked for. It is run for one row more.
   bool records_limit = false;
+  json::Object view;  // How the model's own rules bore on it. ModelRules reads it back.
 };
 
 // Starts a statement that reads the rows that a table has yet to merge away. As part of the SQL, it
@@ -158,6 +160,10 @@ class Warehouse {
   using Fetcher = std::function<FetchedInputs(const Admitted&, bool wants_rows, engine::RowSink&)>;
   void fetch_inputs_with(Fetcher fetcher) { fetcher_ = std::move(fetcher); }
 
+  // Asked before a model's stored rows are shown. Set it before the first query.
+  void govern_models_with(const ModelRules& rules) { model_rules_ = &rules; }
+  const ModelRules* model_rules() const { return model_rules_; }
+
   // From now on, rows are bound to the sources that they came from. Call it before the first query.
   void identify_with(store::SourceIds& ids) { source_ids_ = &ids; }
 
@@ -263,6 +269,7 @@ class Warehouse {
   Resolver resolver_;
   Tracer tracer_;
   Fetcher fetcher_;
+  const ModelRules* model_rules_ = nullptr;
   store::SourceIds* source_ids_ = nullptr;
   mutable Grants grants_;
   Watcher watcher_ = [](const Admitted&, double, std::optional<std::size_t>) {};
