@@ -54,6 +54,21 @@ std::string_view take_through(std::string_view& sql, std::string_view end) {
   return taken;
 }
 
+// Up to the brace that closes an open one.
+std::string_view take_braced(std::string_view& sql) {
+  std::size_t depth = 1;
+  for (std::size_t at = 0; at < sql.size(); ++at) {
+    if (sql[at] == '\\') {
+      ++at;
+    } else if (sql[at] == '{') {
+      ++depth;
+    } else if (sql[at] == '}' && --depth == 0) {
+      return std::exchange(sql, sql.substr(at + 1)).substr(0, at);
+    }
+  }
+  throw malformed("lacks a closing }");
+}
+
 bool skip_blank(std::string_view& sql, Braces braces) {
   if (braces == Braces::kDouble && consume(sql, "{#")) {
     take_through(sql, "#}");
@@ -73,7 +88,7 @@ std::optional<Token> take_token(std::string_view& sql, Braces braces, bool has_e
   if (braces == Braces::kDouble && consume(sql, "{{"))
     return Token{Token::Kind::kBraces, trim(take_through(sql, "}}"))};
   if (braces == Braces::kSingle && (consume(sql, "{") || consume(sql, "${")))
-    return Token{Token::Kind::kBraces, trim(take_through(sql, "}"))};
+    return Token{Token::Kind::kBraces, trim(take_braced(sql))};
   Token token;
   std::size_t length =
       sql.starts_with("::") || sql.starts_with("->") || sql.starts_with("\\{") ? 2 : 1;

@@ -23,6 +23,13 @@ struct Piece {
     kMetric,      // The model's metric `index`.
     kItem,        // A dimension or entity by its dbt name, `text`.
     kMetricItem,  // The metric `text` for each of the entity `detail`.
+
+    // Cube's FILTER_PARAMS. A group has members, each followed by its SQL, and then an end.
+    kFilterGroup,
+    kFilterColumn,    // Of the member `text`. Its SQL is what the query's filters test.
+    kFilterFunction,  // Likewise. Its SQL is a condition on `index` values of such a filter.
+    kFilterValue,     // The value at `index`.
+    kFilterEnd,
   };
 
   Kind kind = Kind::kText;

@@ -29,6 +29,23 @@ class Expander {
   explicit Expander(const Model& model) : model_(model) {}
 
   template <class Part>
+  void check(Part& part, const std::function<void(Definition&, const Error&)>& on_fault) {
+    try {
+      measure(part);
+    } catch (const Error& error) {
+      if (!on_fault) throw;
+      path_.clear();
+      part.sql = {};
+      if constexpr (std::is_same_v<Part, Metric>) {
+        part.filters.clear();
+        part.inputs.clear();
+      }
+      on_fault(part, error);
+    }
+  }
+
+ private:
+  template <class Part>
   Extent measure(const Part& part) {
     if (const auto known = extents_.find(&part); known != extents_.end()) return known->second;
     if (const auto again = std::ranges::find(path_, &part); again != path_.end()) {
@@ -51,7 +68,6 @@ class Expander {
     return extents_[&part] = extent;
   }
 
- private:
   static void add(Extent inner, Extent& extent) {
     extent.bytes += inner.bytes + 1;
     extent.depth = std::max(extent.depth, inner.depth + 1);
@@ -89,6 +105,7 @@ class Expander {
 }  // namespace
 
 std::string refusal_of(const Definition& definition) {
+  if (definition.is_faulty) return definition.unsupported;
   return definition.place.text() + ": " + definition.name + " uses " + definition.unsupported +
          ", which assay does not support. It is refused, since to ignore that could give a wrong "
          "number or show what should be hidden.";
@@ -160,13 +177,13 @@ void Model::link_inputs() {
   }
 }
 
-void Model::check_references() const {
+void Model::check_references(const std::function<void(Definition&, const Error&)>& on_fault) {
   Expander expander(*this);
-  for (const Table& table : tables) {
-    expander.measure(table);
-    for (const Dimension& dimension : table.dimensions) expander.measure(dimension);
+  for (Table& table : tables) {
+    expander.check(table, on_fault);
+    for (Dimension& dimension : table.dimensions) expander.check(dimension, on_fault);
   }
-  for (const Metric& each : metrics) expander.measure(each);
+  for (Metric& each : metrics) expander.check(each, on_fault);
 }
 
 void Model::list_tables() {

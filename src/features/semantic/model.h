@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -23,7 +24,7 @@ struct Place {
   std::size_t line = 0;
 
   std::string text() const { return file + ":" + std::to_string(line); }
-  // UNAVAILABLE, for what stops a model from loading.
+  // UNAVAILABLE, for a mistake in a model's file.
   Error fault(const std::string& message, std::string hint = {}) const {
     return {ErrorCode::kUnavailable, text() + ": " + message, std::move(hint)};
   }
@@ -40,9 +41,10 @@ struct Definition {
   bool is_hidden_as_key = false;  // Hidden only because keys are by default.
   std::string unsupported;        // A feature of it that assay lacks. No query may use it.
   std::string unit;               // Of its values, as engine::Meaning has it.
+  bool is_faulty = false;         // Then `unsupported` tells of a mistake, with its file and line.
 };
 
-// Says which unsupported feature a definition has, and where.
+// Says which fault or unsupported feature a definition has, and where.
 std::string refusal_of(const Definition& definition);
 
 // What a model's author wrote as a unit, as Definition::unit has it. Empty unless it is a
@@ -113,6 +115,7 @@ struct Table : Definition {
   std::vector<Dimension> dimensions;
   std::vector<Entity> entities;
   std::vector<Join> joins;
+  std::map<std::string, std::vector<std::string>> hierarchies;  // The dimensions of each.
 };
 
 using sql::builder::Aggregation;
@@ -241,6 +244,12 @@ struct PreAggregation {
 
 struct CallerView;  // project/caller_view.h defines it.
 
+// A mistake in a model's files, which disabled what it touches or left that out.
+struct ModelFault {
+  Error error;  // Its hint may name what is hidden, so it is for the operator.
+  std::vector<std::string> left_out;  // How the names start that may be missing because of it.
+};
+
 // It never changes once loaded, so any number of threads may read it.
 struct Model {
   enum class Format : std::uint8_t { kCube, kDbt, kRegistry };
@@ -249,7 +258,8 @@ struct Model {
   // file and line. Ties each input to its metric.
   void link_inputs();
   // Refuses a cycle of references, and a definition that is too deep or too large written out.
-  void check_references() const;
+  // Given `on_fault`, it empties that definition's SQL instead, and goes on.
+  void check_references(const std::function<void(Definition&, const Error&)>& on_fault = {});
   // Makes a topic of each table, for a format that has no views.
   void list_tables();
   void index_members();
@@ -273,14 +283,17 @@ struct Model {
   std::vector<SavedQuery> saved_queries;
   std::vector<PreAggregation> pre_aggregations;
   std::map<std::string, json::Value> refresh_keys;  // Of the cubes that have one, by name.
-  std::vector<std::string> remarks;  // On what was left out.
+  std::vector<std::string> remarks;                 // On what was left out.
   // Null unless it depends on the caller, for each of whom it is then loaded.
   std::shared_ptr<const CallerView> caller_view;
+
+  std::vector<ModelFault> faults;  // By file and line.
 
   // The hashes of the dbt artifacts that a registry was made from.
   std::string manifest_hash;
   std::string catalog_hash;
 
+  std::map<std::string, std::size_t, std::less<>> table_positions;  // Of cubes only.
   std::map<std::string, std::size_t, std::less<>> metric_positions;
   std::map<std::string, std::pair<std::size_t, std::size_t>, std::less<>> member_positions;
 };

@@ -3,10 +3,43 @@
 #include <fmt/core.h>
 
 #include "base/content/text_folder.h"
+#include "base/text.h"
 #include "features/semantic/tools/tools.h"
 #include "platform/watched_files/location_setting.h"
 
 namespace assay::semantic {
+namespace {
+
+// From "lake, finance/model=ledger".
+void read_sources(const std::string& setting, std::span<const fs::path> paths,
+                  const warehouse::Warehouse& warehouse, Layer::Options& options) {
+  for (const std::string& item : split(setting, ',')) {
+    const std::size_t sign = item.rfind('=');
+    const std::string source(trim(sign == std::string::npos ? item : item.substr(sign + 1)));
+    try {
+      warehouse.source(source);
+    } catch (const Error& error) {
+      throw Error(ErrorCode::kInvalidArgument, "ASSAY_MODELS_SOURCE names no source.",
+                  error.hint());
+    }
+    if (sign == std::string::npos) {
+      if (!source.empty()) options.source = source;
+      continue;
+    }
+    const fs::path named = trim(std::string_view(item).substr(0, sign));
+    const auto path = std::ranges::find_if(paths, [&](const fs::path& each) {
+      std::error_code ignored;
+      return fs::equivalent(each, named, ignored);
+    });
+    if (path == paths.end()) {
+      throw Error(ErrorCode::kInvalidArgument,
+                  "ASSAY_MODELS_SOURCE names " + named.string() + ", which ASSAY_MODELS does not.");
+    }
+    options.sources[*path] = source;
+  }
+}
+
+}  // namespace
 
 config::Settings Module::settings() {
   return {
@@ -17,7 +50,9 @@ config::Settings Module::settings() {
       {.name = "models_source",
        .type = config::text(source_),
        .help =
-           "The source that those models' tables are in. Unset, dbt's, or else the default one.",
+           "The source that those models' tables are in. Unset, dbt's, or else the default one. "
+           "It may be a comma-separated list, in which `PATH=SOURCE` is for one path of "
+           "`ASSAY_MODELS`.",
        .is_own_data = true},
 
       {.name = "semantic_registry",
@@ -36,8 +71,8 @@ config::Settings Module::settings() {
 
 Layer::Options Module::layer_options() const {
   const catalog::Options& catalog = catalog_.options();
-  Layer::Options options{.source = source_.empty() ? catalog.dbt_source : source_,
-                         .refresh_seconds = catalog.refresh_seconds};
+  Layer::Options options{.source = catalog.dbt_source, .refresh_seconds = catalog.refresh_seconds};
+  read_sources(source_, paths_, services().warehouse, options);
   if (is_enabled_) {
     options.paths = paths_;
     options.registry = registry_;
@@ -52,11 +87,6 @@ Layer::Options Module::layer_options() const {
 }
 
 void Module::open() {
-  try {
-    services().warehouse.source(source_);
-  } catch (const Error& error) {
-    throw Error(ErrorCode::kInvalidArgument, "ASSAY_MODELS_SOURCE names no source.", error.hint());
-  }
   Layer::Options options = layer_options();
   options.warehouse = &services().warehouse;
   layer_ = &services().owner.make<Layer>(std::move(options));
@@ -113,11 +143,17 @@ void Module::add_status(toolkit::Status& status, const CallContext& context) {
       if (!reason.empty())
         problems.push_back(model.origin + " was made from other dbt artifacts than those in use (" +
                            reason + "). Build it again.");
-      entries.push_back(json::Object{{"origin", model.origin},
-                                     {"format", name_of(model.format)},
-                                     {"tables", model.tables.size()},
-                                     {"metrics", loaded->metrics->entries().size()},
-                                     {"stale_reason", json::string_or_null(reason)}});
+      if (!model.faults.empty())
+        problems.push_back(model.origin +
+                           " has faults, and what they touch is disabled. `assay doctor` lists "
+                           "each with its file and line.");
+      entries.push_back(json::Object{
+          {"origin", model.origin},
+          {"format", name_of(model.format)},
+          {"tables", model.format == Model::Format::kCube ? model.table_positions.size()
+                                                          : model.tables.size()},
+          {"metrics", loaded->metrics->entries().size()},
+          {"stale_reason", json::string_or_null(reason)}});
     }
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
@@ -127,7 +163,6 @@ void Module::add_status(toolkit::Status& status, const CallContext& context) {
 }
 
 void Module::diagnose(toolkit::Findings& findings) {
-  constexpr std::size_t kMostShown = 50;
   if (!has_models()) return;
   findings.section("Semantic models");
   const CallContext context = services().warehouse.timed_for_background({});
@@ -137,16 +172,15 @@ void Module::diagnose(toolkit::Findings& findings) {
   const Models models = layer_->current(context);
   for (const auto& loaded : models.all) {
     for (const std::string& remark : loaded->model.remarks) findings.note(remark);
+    // These need no warehouse, which may be down.
+    for (const ModelFault& fault : loaded->model.faults) findings.fix(fault.error.with_hint());
     findings.run([&] {
       const std::vector<std::string> faults =
           check_against_warehouse(*runner_, models, loaded->model);
-      for (const std::string& fault : std::span(faults).first(std::min(faults.size(), kMostShown)))
-        findings.fix(fault);
-      if (faults.size() > kMostShown)
-        findings.fix(fmt::format("{} more are not shown.", faults.size() - kMostShown));
-      return fmt::format("{} is loaded. Metrics: {}.{}", loaded->model.origin,
-                         loaded->metrics->entries().size(),
-                         faults.empty() ? " Its SQL fits the warehouse." : "");
+      for (const std::string& fault : faults) findings.fix(fault);
+      return fmt::format(
+          "{} is loaded. Metrics: {}.{}", loaded->model.origin, loaded->metrics->entries().size(),
+          faults.empty() && loaded->model.faults.empty() ? " Its SQL fits the warehouse." : "");
     });
   }
 }

@@ -63,6 +63,10 @@ class Binder {
       faults_.add_unknown(kind ? word_for(*kind) : "member", name, model_.member_names(kind));
       return nullptr;
     }
+    if (member->is_faulty) {
+      faults_.add(refusal_of(*member), ErrorCode::kNotAllowed);
+      return nullptr;
+    }
     if (!kind || member->kind == *kind) return member;
     faults_.add(fmt::format("{0} is a {1}, not a {2}. List it among the {1}s.", name,
                             word_for(member->kind), word_for(*kind)));

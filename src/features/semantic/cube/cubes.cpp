@@ -4,6 +4,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "features/semantic/cube/definitions.h"
+#include "features/semantic/cube/filter_params.h"
 #include "features/semantic/cube/units.h"
 
 namespace assay::semantic::cube {
@@ -17,6 +18,7 @@ Fragment scan_sql(std::string_view sql, const Place& place) {
   try {
     Fragment fragment = Fragment::scan(sql, Fragment::Braces::kSingle);
     if (fragment.empty()) throw Error(ErrorCode::kInvalidArgument, "The SQL is empty.");
+    read_filter_params(fragment);
     return fragment;
   } catch (const Error& error) {
     throw place.fault(error.what());
@@ -189,9 +191,118 @@ Join read_join(const Node& node) {
   return join;
 }
 
+Dimension read_segment(const Node& node) {
+  return {read_definition(node, {"sql", "aliases"}), ValueType::kBoolean, Dimension::Role::kSegment,
+          member_sql(node)};
+}
+
+Table read_table(const Node& cube) {
+  // Pre-aggregations, refresh keys and hierarchies change no answer.
+  Table table{read_definition(
+      cube,
+      {"sql", "sql_table", "sql_alias", "extends", "data_source", "joins", "dimensions", "measures",
+       "segments", "pre_aggregations", "refresh_key", "hierarchies", "rewrite_queries"})};
+  if (static_cast<bool>(cube["sql"]) == static_cast<bool>(cube["sql_table"]))
+    throw cube.place.fault("The cube " + table.name + " needs either sql_table or sql.");
+  table.is_select = static_cast<bool>(cube["sql"]);
+  table.sql = sql_of(cube, table.is_select ? "sql" : "sql_table");
+  if (!table.is_select) table.relation = relation_named(table.sql.text);
+  table.alias = snake_case(cube["sql_alias"] ? cube["sql_alias"].text() : table.name);
+  if (cube["data_source"].text() != "default") table.source = cube["data_source"].text();
+  for (const Node& hierarchy : cube["hierarchies"].children) {
+    if (hierarchy.kind != Node::Kind::kMap) continue;
+    auto& levels = table.hierarchies[std::string(hierarchy.peek("name"))];
+    for (const Node& level : hierarchy["levels"].children)
+      levels.push_back(replace_all(replace_all(level.scalar, "{", ""), "}", ""));
+  }
+  return table;
+}
+
+// Also with a slip in it. To leave out a part of the key would change the totals.
+bool may_be_key(const Node& dimension) {
+  return std::ranges::any_of(dimension.children, [](const Node& entry) {
+    return edit_distance(entry.key, "primary_key") <= 2 && entry &&
+           to_lower(entry.scalar) != "false";
+  });
+}
+
+// Reads the members of a cube, or its joins. Of two that have one name, the first is kept and
+// disabled.
+class PartReader {
+ public:
+  PartReader(Model& model, std::string twice) : model_(model), twice_(std::move(twice)) {}
+
+  void expect(std::span<const Node> nodes) {
+    for (const Node& node : nodes) namesakes_[node.peek("name")].push_back(&node);
+  }
+
+  const std::vector<const Node*>& namesakes(const Node& node) const {
+    return namesakes_.at(node.peek("name"));
+  }
+
+  template <class Part>
+  std::optional<Part> read(const Node& node, Part (*reader)(const Node&)) {
+    const std::vector<const Node*>& all = namesakes(node);
+    Part part = read_or_disable(model_, node, reader);
+    if (all.front() != &node) return std::nullopt;
+    for (const Node* other : std::span(all).subspan(1)) {
+      if (!part.name.empty()) disable(model_, part, other->place.fault(twice_ + part.name + "."));
+    }
+    return part;
+  }
+
+ private:
+  Model& model_;
+  std::string twice_;
+  std::map<std::string_view, std::vector<const Node*>> namesakes_;
+};
+
+void add_members(Model& model, const Node& cube, Table& table) {
+  const auto dimensions = items_of(model, cube, "dimensions", table);
+  const auto segments = items_of(model, cube, "segments", table);
+  const auto measures = items_of(model, cube, "measures", table);
+  PartReader reader(model, "Two members are named " + table.name + ".");
+  for (const auto nodes : {dimensions, segments, measures}) reader.expect(nodes);
+  for (const Node& node : dimensions) {
+    auto dimension = reader.read(node, read_dimension);
+    if (!dimension) continue;
+    if (std::ranges::any_of(reader.namesakes(node),
+                            [](const Node* each) { return may_be_key(*each); }))
+      dimension->role = Dimension::Role::kKey;
+    if (dimension->is_faulty)
+      dimension->type = type_named(node.peek("type")).value_or(ValueType::kUnknown);
+    dimension->is_hidden_as_key = dimension->role == Dimension::Role::kKey &&
+                                  dimension->is_public && node.peek("public").empty() &&
+                                  node.peek("shown").empty();
+    if (dimension->is_hidden_as_key) dimension->is_public = false;
+    table.dimensions.push_back(std::move(*dimension));
+  }
+  for (const Node& node : segments) {
+    auto segment = reader.read(node, read_segment);
+    if (!segment) continue;
+    segment->role = Dimension::Role::kSegment;
+    table.dimensions.push_back(std::move(*segment));
+  }
+  for (const Node& node : measures) {
+    auto metric = reader.read(node, read_measure);
+    if (!metric) continue;
+    metric->table = model.tables.size();
+    if (metric->label.empty()) metric->label = title_of(metric->name);
+    metric->name.insert(0, table.name + ".");
+    model.metrics.push_back(std::move(*metric));
+  }
+}
+
 }  // namespace
 
 Definition read_definition(const Node& node, std::initializer_list<std::string_view> keys) {
+  for (const Node& entry : node.children) {
+    // A fault in an item of these lists is that item's own.
+    if (entry.kind != Node::Kind::kList ||
+        !is_one_of(entry.key,
+                   {"joins", "dimensions", "measures", "segments", "cubes", "pre_aggregations"}))
+      entry.check();
+  }
   Definition definition{node.required("name"), node["title"].text(),
                         std::string(trim(node["description"].text()))};
   definition.place = node.place;
@@ -225,10 +336,11 @@ std::string title_of(std::string_view name) {
 }
 
 Dimension read_dimension(const Node& node) {
-  Dimension dimension{
-      read_definition(node, {"sql", "type", "format", "primary_key", "case", "sub_query",
-                             "propagate_filters_to_sub_query", "granularities", "latitude",
-                             "longitude", "order", "suggest_filter_values", "currency", "key"})};
+  Dimension dimension{read_definition(
+      node,
+      {"sql", "type", "format", "primary_key", "case", "sub_query",
+       "propagate_filters_to_sub_query", "granularities", "latitude", "longitude", "order",
+       "suggest_filter_values", "enable_suggestions", "currency", "key", "aliases", "links"})};
   const std::string& type = node.required("type");
   if (node["primary_key"].truth()) dimension.role = Dimension::Role::kKey;
   dimension.is_sub_query = node["sub_query"].truth();
@@ -250,7 +362,8 @@ Dimension read_dimension(const Node& node) {
 Metric read_measure(const Node& node) {
   Metric metric{
       read_definition(node, {"sql", "type", "format", "filters", "rolling_window", "drill_members",
-                             "multi_stage", "time_shift", "currency", "cumulative"})};
+                             "multi_stage", "time_shift", "currency", "cumulative", "aliases",
+                             "drill_filters", "drill_member_references"})};
   if (node["meta"].kind == Node::Kind::kMap) {
     const Node& synonyms = node["meta"]["synonyms"];
     for (const Node& each : synonyms.children) metric.synonyms.push_back(each.scalar);
@@ -282,35 +395,16 @@ Metric read_measure(const Node& node) {
 }
 
 void add_cube(Model& model, const Node& cube) {
-  // Pre-aggregations, refresh keys and hierarchies change no answer.
-  Table table{read_definition(
-      cube,
-      {"sql", "sql_table", "sql_alias", "extends", "data_source", "joins", "dimensions", "measures",
-       "segments", "pre_aggregations", "refresh_key", "hierarchies", "rewrite_queries"})};
-  if (static_cast<bool>(cube["sql"]) == static_cast<bool>(cube["sql_table"]))
-    throw cube.place.fault("The cube " + table.name + " needs either sql_table or sql.");
-  table.is_select = static_cast<bool>(cube["sql"]);
-  table.sql = sql_of(cube, table.is_select ? "sql" : "sql_table");
-  if (!table.is_select) table.relation = relation_named(table.sql.text);
-  table.alias = snake_case(cube["sql_alias"] ? cube["sql_alias"].text() : table.name);
-  if (cube["data_source"].text() != "default") table.source = cube["data_source"].text();
-  for (const Node& node : cube["joins"].items()) table.joins.push_back(read_join(node));
-  for (const Node& node : cube["dimensions"].items()) {
-    Dimension& dimension = table.dimensions.emplace_back(read_dimension(node));
-    dimension.is_hidden_as_key =
-        dimension.role == Dimension::Role::kKey && !node["public"] && !node["shown"];
-    if (dimension.is_hidden_as_key) dimension.is_public = false;
+  Table table = read_or_disable(model, cube, read_table);
+  const auto joins = items_of(model, cube, "joins", table);
+  PartReader reader(model, table.name + " has two joins to ");
+  reader.expect(joins);
+  for (const Node& node : joins) {
+    if (auto join = reader.read(node, read_join)) table.joins.push_back(std::move(*join));
   }
-  for (const Node& node : cube["segments"].items()) {
-    table.dimensions.push_back({read_definition(node, {"sql"}), ValueType::kBoolean,
-                                Dimension::Role::kSegment, member_sql(node)});
-  }
-  for (const Node& node : cube["measures"].items()) {
-    Metric& metric = model.metrics.emplace_back(read_measure(node));
-    metric.table = model.tables.size();
-    if (metric.label.empty()) metric.label = title_of(metric.name);
-    metric.name.insert(0, table.name + ".");
-  }
+  add_members(model, cube, table);
+  if (table.is_faulty) model.faults.push_back({fault_of(table), {table.name + "."}});
+  model.table_positions.emplace(table.name, model.tables.size());
   model.tables.push_back(std::move(table));
 }
 

@@ -35,14 +35,26 @@ std::optional<Interval> grain_length(const Dimension& dimension, const std::stri
   return Interval::of(*grain_named(grain));
 }
 
+Expansion Expansion::for_window() const {
+  Expansion other = *this;
+  other.pushdown_.has_window = true;
+  return other;
+}
+
+Expansion Expansion::with_shifts(std::vector<Shift> shifts) const {
+  return {model_, clock_, has_joins_, std::move(shifts), pushdown_};
+}
+
 From Expansion::source(std::size_t table) const {
   const Table& own = model_.tables[table];
+  Expansion inside = *this;
+  inside.pushdown_.source = table;
   return {own.is_select ? From::Kind::kSelect : From::Kind::kTable, own.alias,
-          row_sql(own.sql, std::nullopt)};
+          inside.row_sql(own.sql, std::nullopt)};
 }
 
 Expr Expansion::condition(const Join& join) const {
-  return Expansion(model_, clock_, has_joins_).row_sql(join.condition, std::nullopt);
+  return with_shifts({}).row_sql(join.condition, std::nullopt);
 }
 
 std::string Expansion::sub_query_alias(std::size_t table, const Dimension& dimension) const {
@@ -74,31 +86,87 @@ Expr Expansion::piece_sql(const Piece& piece, std::optional<std::size_t> owner) 
   return as_written(piece);
 }
 
-Expr Expansion::row_sql(const Fragment& sql, std::optional<std::size_t> table) const {
+Expr Expansion::filter_group(std::span<const Piece> pieces,
+                             std::optional<std::size_t> owner) const {
+  const auto is_member = [](const Piece& piece) {
+    return piece.kind == Piece::Kind::kFilterColumn || piece.kind == Piece::Kind::kFilterFunction;
+  };
+  const Expansion plain = with_shifts({});
+  // A dimension may use FILTER_PARAMS on itself.
+  const Expansion bare(model_, clock_, has_joins_);
+  const Expansion bare_shifted(model_, clock_, has_joins_, shifts_);
+  std::vector<Pushdown::Target> targets;
+  for (auto at = pieces.begin(); at != pieces.end() && pushdown_.binding != nullptr;) {
+    const Piece& head = *at;
+    const std::span<const Piece> sql(at + 1, std::find_if(at + 1, pieces.end(), is_member));
+    at += std::ssize(sql) + 1;
+    const Member* member = model_.member(head.text);
+    if (member == nullptr || member->kind != Member::Kind::kDimension) continue;
+    const Dimension& dimension = dimension_of(model_, *member);
+    const bool is_function = head.kind == Piece::Kind::kFilterFunction;
+    Pushdown::Target& target = targets.emplace_back(member);
+    if (is_function) target.arity = head.index;
+    target.sql = [&, sql, member, is_function](std::span<const Expr> values) {
+      Expr written = plain.write_pieces(sql, owner, [&](const Piece& piece) {
+        return piece.kind == Piece::Kind::kFilterValue ? values[piece.index]
+                                                       : plain.piece_sql(piece, owner);
+      });
+      return is_function
+                 ? written
+                 : shifted(std::move(written), member->table, dimension_of(model_, *member));
+    };
+    // A column follows the shifts of its own dimension, but not of those that this one is made of.
+    const Expr still = bare.dimension(member->table, dimension);
+    target.is_shifted = bare_shifted.dimension(member->table, dimension) !=
+                        (is_function ? still : shifted(still, member->table, dimension));
+  }
+  return pushdown_.condition(model_, clock_, targets);
+}
+
+Expr Expansion::write_pieces(std::span<const Piece> pieces, std::optional<std::size_t> owner,
+                             const std::function<Expr(const Piece&)>& write) const {
   std::vector<Expr> parts;
-  parts.reserve(sql.pieces.size());
-  for (const Piece& piece : sql.pieces) parts.push_back(piece_sql(piece, table));
+  parts.reserve(pieces.size());
+  for (auto at = pieces.begin(); at != pieces.end(); ++at) {
+    if (at->kind != Piece::Kind::kFilterGroup) {
+      parts.push_back(write(*at));
+      continue;
+    }
+    const auto end = std::ranges::find(at, pieces.end(), Piece::Kind::kFilterEnd, &Piece::kind);
+    parts.push_back(filter_group({at + 1, end}, owner));
+    at = end;
+  }
   return sequence(std::move(parts));
+}
+
+Expr Expansion::row_sql(const Fragment& sql, std::optional<std::size_t> table) const {
+  return write_pieces(sql.pieces, table,
+                      [&](const Piece& piece) { return piece_sql(piece, table); });
+}
+
+bool Expansion::moves(const Shift& shift, std::size_t table, const Dimension& dimension) const {
+  return dimension.type == ValueType::kTime &&
+         (shift.dimension.empty() ||
+          shift.dimension == model_.tables[table].name + "." + dimension.name);
+}
+
+Expr Expansion::shifted(Expr value, std::size_t table, const Dimension& dimension) const {
+  for (const Shift& shift : shifts_) {
+    const std::string& zone = clock_.zone.name();
+    if (moves(shift, table, dimension))
+      value = wrap(Expr::Kind::kFromZone,
+                   moved(wrap(Expr::Kind::kInZone, std::move(value), zone), shift.back), zone);
+  }
+  return value;
 }
 
 Expr Expansion::dimension(std::size_t table, const Dimension& dimension) const {
   if (dimension.is_sub_query) return column(sub_query_alias(table, dimension), kSubQueryValue);
   if (dimension.type != ValueType::kTime || shifts_.empty()) return row_sql(dimension.sql, table);
   // The shift is applied here, and so not again in a dimension that this one refers to.
-  const std::string name = model_.tables[table].name + "." + dimension.name;
-  const auto applies = [&](const Shift& shift) {
-    return shift.dimension.empty() || shift.dimension == name;
-  };
   std::vector<Shift> others = shifts_;
-  std::erase_if(others, applies);
-  Expr value = Expansion(model_, clock_, has_joins_, others).row_sql(dimension.sql, table);
-  for (const Shift& shift : shifts_) {
-    const std::string& zone = clock_.zone.name();
-    if (applies(shift))
-      value = wrap(Expr::Kind::kFromZone,
-                   moved(wrap(Expr::Kind::kInZone, std::move(value), zone), shift.back), zone);
-  }
-  return value;
+  std::erase_if(others, [&](const Shift& shift) { return moves(shift, table, dimension); });
+  return shifted(with_shifts(std::move(others)).row_sql(dimension.sql, table), table, dimension);
 }
 
 Expr Expansion::binned(Expr time, const Granularity& granularity) const {
@@ -167,16 +235,10 @@ Expr Expansion::total(const Metric& metric) const {
 
 Expr Expansion::formula(const Fragment& sql, std::size_t table,
                         const std::function<Expr(const Metric&)>& value_of) const {
-  std::vector<Expr> parts;
-  for (const Piece& piece : sql.pieces) {
-    if (piece.kind == Piece::Kind::kMetric) {
-      parts.push_back(enclosed(value_of(model_.metrics[piece.index])));
-    } else {
-      parts.push_back(piece.kind == Piece::Kind::kDivide ? Expr{Expr::Kind::kDivide}
-                                                         : piece_sql(piece, table));
-    }
-  }
-  return sequence(std::move(parts));
+  return write_pieces(sql.pieces, table, [&](const Piece& piece) {
+    if (piece.kind == Piece::Kind::kMetric) return enclosed(value_of(model_.metrics[piece.index]));
+    return piece.kind == Piece::Kind::kDivide ? Expr{Expr::Kind::kDivide} : piece_sql(piece, table);
+  });
 }
 
 }  // namespace assay::semantic::cube

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/calendar/dates.h"
+#include "features/semantic/cube/pushdown.h"
 #include "features/semantic/plan/planner.h"
 
 namespace assay::semantic::cube {
@@ -11,8 +12,16 @@ namespace assay::semantic::cube {
 class Expansion {
  public:
   // With `has_joins`, a bare column is taken to be its own cube's. `shifts` move time dimensions.
-  Expansion(const Model& model, const Clock& clock, bool has_joins, std::vector<Shift> shifts = {})
-      : model_(model), clock_(clock), has_joins_(has_joins), shifts_(std::move(shifts)) {}
+  Expansion(const Model& model, const Clock& clock, bool has_joins, std::vector<Shift> shifts = {},
+            Pushdown pushdown = {})
+      : model_(model),
+        clock_(clock),
+        has_joins_(has_joins),
+        shifts_(std::move(shifts)),
+        pushdown_(pushdown) {}
+
+  // The same, for the rows of a rolling window.
+  Expansion for_window() const;
 
   From source(std::size_t table) const;
   Expr condition(const Join& join) const;
@@ -36,12 +45,22 @@ class Expansion {
  private:
   Expr row_sql(const Fragment& sql, std::optional<std::size_t> table) const;
   Expr piece_sql(const Piece& piece, std::optional<std::size_t> owner) const;
+  // The pieces one after another. `write` writes all but the filter groups.
+  Expr write_pieces(std::span<const Piece> pieces, std::optional<std::size_t> owner,
+                    const std::function<Expr(const Piece&)>& write) const;
+  // `pieces` are those between a group's start and its end.
+  Expr filter_group(std::span<const Piece> pieces, std::optional<std::size_t> owner) const;
+  Expansion with_shifts(std::vector<Shift> shifts) const;
+  bool moves(const Shift& shift, std::size_t table, const Dimension& dimension) const;
+  // `value`, moved by the shifts that apply to that dimension.
+  Expr shifted(Expr value, std::size_t table, const Dimension& dimension) const;
   Expr binned(Expr time, const Granularity& granularity) const;
 
   const Model& model_;
   const Clock& clock_;
   bool has_joins_;
   std::vector<Shift> shifts_;
+  Pushdown pushdown_;
 };
 
 // Whether a metric only combines other metrics, and so is computed after them.

@@ -182,7 +182,7 @@ Totals Measurement::deduplicated(std::span<const Leaf* const> leaves) const {
                                         metrics.back()->name, edge.join->name));
     }
   }
-  scan_.add_joins(tree, hints, select);
+  scan_.add_joins(expansion, tree, hints, select);
   const Relation step =
       context.planner.add(name, "Aggregate those rows of " + name + ".", std::move(select));
   return totals_of(context.planner.note_totals(step), scan_.key_names(), metrics);

@@ -11,12 +11,7 @@ constexpr const char* kRangeColumn = "compareDateRange";
 
 // As Cube writes it: both ends included, to the millisecond.
 std::string range_label(const Span& span) {
-  const auto written = [](Moment moment) {
-    const Moment second = moment.start_of(Grain::kSecond);
-    return fmt::format("{}.{:03}", replace_all(second.text(), " ", "T"),
-                       (moment.microseconds - second.microseconds) / 1000);
-  };
-  return written(*span.start) + " - " + written(*span.end + Interval{0, -1});
+  return cube_time(*span.start) + " - " + cube_time(*span.end + Interval{0, -1});
 }
 
 // A metric's value for one row.

@@ -1,41 +1,39 @@
 #include <fmt/core.h>
 
-#include "base/nearest.h"
 #include "base/text.h"
 #include "features/semantic/cube/definitions.h"
 #include "features/semantic/cube/expansion.h"
+#include "features/semantic/cube/join_tree.h"
 
 namespace assay::semantic::cube {
 namespace {
 
+// A cube's measures, which stand side by side.
+std::span<const Metric> metrics_of(const Model& model, std::size_t table) {
+  const std::string prefix = model.tables[table].name + ".";
+  const auto first = model.metric_positions.lower_bound(prefix);
+  std::size_t start = model.metrics.size();
+  std::size_t count = 0;
+  for (auto at = first; at != model.metric_positions.end() && at->first.starts_with(prefix); ++at) {
+    if (model.metrics[at->second].table != table) continue;
+    start = std::min(start, at->second);
+    ++count;
+  }
+  return std::span(model.metrics).subspan(start, count);
+}
+
 class Linker {
  public:
-  explicit Linker(Model& model) : model_(model) {
-    for (const Table& table : model.tables) positions_.emplace(table.name, positions_.size());
-  }
+  explicit Linker(Model& model) : model_(model) {}
 
   void link_table(std::size_t position) {
     Table& table = model_.tables[position];
-    link(table.sql, position, table, /*takes_metrics=*/false);
-    for (Dimension& dimension : table.dimensions) {
-      link(dimension.sql, position, dimension, dimension.is_sub_query);
-      if (dimension.is_sub_query) require_key(table, dimension, "has a sub_query dimension");
-    }
+    link_or_disable(table.sql, position, table, /*takes_metrics=*/false);
+    for (Dimension& dimension : table.dimensions)
+      link_or_disable(dimension.sql, position, dimension, dimension.is_sub_query);
     for (Join& join : table.joins) {
-      const auto target = positions_.find(join.name);
-      if (target == positions_.end())
-        throw join.place.fault("There is no cube " + join.name + " to join.",
-                               nearest_hint(join.name, cube_names()));
-      join.target = target->second;
-      if (join.target == position) {
-        throw join.place.fault(table.name + " joins itself.", "Join a cube that extends it.");
-      }
-      link(join.condition, position, join, /*takes_metrics=*/false);
-      for (const std::size_t side : {position, join.target}) {
-        // Without measures, there is nothing that a join could multiply.
-        if (std::ranges::count(model_.metrics, side, &Metric::table) > 0)
-          require_key(model_.tables[side], join, "is joined");
-      }
+      if (join.is_faulty) join.condition = {};
+      link_or_disable(join.condition, position, join, /*takes_metrics=*/false);
     }
   }
 
@@ -62,9 +60,8 @@ class Linker {
     for (Piece& piece : sql.pieces) {
       if (piece.kind != Piece::Kind::kBraces) continue;
       const std::string first = split(piece.text, '.').front();
-      if (is_one_of(first, {"FILTER_PARAMS", "SECURITY_CONTEXT", "COMPILE_CONTEXT", "SQL_UTILS",
-                            "USER_CONTEXT", "securityContext", "security_context"}) ||
-          first.starts_with("FILTER_GROUP")) {
+      if (is_one_of(first, {"SECURITY_CONTEXT", "COMPILE_CONTEXT", "SQL_UTILS", "USER_CONTEXT",
+                            "securityContext", "security_context"})) {
         if (owner.unsupported.empty()) owner.unsupported = split(first, '(').front();
         continue;
       }
@@ -78,17 +75,9 @@ class Linker {
   }
 
  private:
-  Names cube_names() const {
-    Names names;
-    for (const Table& table : model_.tables) names.push_back(table.name);
-    return names;
-  }
-
-  static void require_key(const Table& table, const Definition& cause, std::string_view reason) {
-    if (!table.with_role(Dimension::Role::kKey).empty()) return;
-    throw cause.place.fault(
-        fmt::format("The cube {} {}, so it needs a primary key.", table.name, reason),
-        "Set primary_key: true on the dimension that tells its rows apart.");
+  void link_or_disable(Fragment& sql, std::size_t table, Definition& owner, bool takes_metrics) {
+    attempt(model_, owner, [&] { link(sql, table, owner, takes_metrics); });
+    if (owner.is_faulty) sql = {};
   }
 
   bool find_member(Piece& piece, std::size_t table, const std::string& name) const {
@@ -109,12 +98,12 @@ class Linker {
     const Names parts = split(written, '.');
     std::size_t at = 0;
     for (; at < parts.size(); ++at) {
-      const auto cube = positions_.find(parts[at]);
+      const auto cube = model_.table_positions.find(parts[at]);
       const bool is_own = at == 0 && is_one_of(parts[at], {"CUBE", "TABLE"});
       const bool is_last = at + 1 == parts.size() && (at > 0 || piece.detail.empty());
       if (is_last && find_member(piece, piece.path.empty() ? table : piece.path.back(), parts[at]))
         break;
-      if (!is_own && cube == positions_.end()) break;
+      if (!is_own && cube == model_.table_positions.end()) break;
       piece.path.push_back(is_own ? table : cube->second);
     }
     if (piece.path.empty()) piece.path.push_back(table);
@@ -141,30 +130,28 @@ class Linker {
 
   Error unknown(const std::string& written, const std::string& name, std::size_t table,
                 const Definition& owner) const {
-    Names choices = cube_names();
-    for (const Dimension& dimension : model_.tables[table].dimensions)
-      choices.push_back(dimension.name);
-    for (const Metric& metric : model_.metrics) {
-      if (metric.table == table) choices.push_back(metric.name.substr(metric.name.find('.') + 1));
-    }
+    const Table& own = model_.tables[table];
+    // The member may be one that the cube failed to inherit.
+    if (own.is_faulty) return fault_of(own);
+    Names choices;
+    for (const Dimension& dimension : own.dimensions) choices.push_back(dimension.name);
+    for (const Metric& metric : metrics_of(model_, table))
+      choices.push_back(metric.name.substr(own.name.size() + 1));
     return owner.place.fault(
         fmt::format("{} refers to {{{}}}, which is not defined.", owner.name, abbreviate(written)),
-        nearest_hint(name, choices));
+        nearest_cubes(model_, name, std::move(choices)));
   }
 
   Model& model_;
-  std::map<std::string, std::size_t> positions_;
 };
 
 Topic topic_of(const Model& model, std::size_t position) {
   const Table& table = model.tables[position];
   Topic topic{table};
   if (topic.label.empty()) topic.label = title_of(topic.name);
-  for (std::size_t at = 0; at < model.metrics.size(); ++at) {
-    const Metric& metric = model.metrics[at];
-    if (metric.table == position)
-      topic.members.push_back(
-          {metric, Member::Kind::kMetric, metric.type, position, at, {position}});
+  for (const Metric& metric : metrics_of(model, position)) {
+    const auto at = static_cast<std::size_t>(&metric - model.metrics.data());
+    topic.members.push_back({metric, Member::Kind::kMetric, metric.type, position, at, {position}});
   }
   for (std::size_t at = 0; at < table.dimensions.size(); ++at) {
     const Dimension& dimension = table.dimensions[at];
@@ -179,12 +166,50 @@ Topic topic_of(const Model& model, std::size_t position) {
   return topic;
 }
 
-// What a cube's SELECT is built on is as unsupported as that.
-void inherit_unsupported(Model& model, Table& table) {
-  for (const Piece& piece : table.sql.pieces) {
-    if (piece.kind != Piece::Kind::kSource) continue;
-    inherit_unsupported(model, model.tables[piece.table]);
-    if (table.unsupported.empty()) table.unsupported = model.tables[piece.table].unsupported;
+// The first definition that `sql` rests on and that no query may use. May be null.
+const Definition* unusable_part(const Model& model, const Fragment& sql) {
+  Hints hints(model);
+  hints.add(sql);
+  return hints.unsupported();
+}
+
+// A query reads a cube's SELECT and its key without naming them, so what they rest on counts too.
+void inherit_unsupported(const Model& model, Definition& definition, const Fragment& sql) {
+  const Definition* part = definition.unsupported.empty() ? unusable_part(model, sql) : nullptr;
+  if (part == nullptr) return;
+  definition.unsupported = part->unsupported;
+  definition.is_faulty = part->is_faulty;
+}
+
+// Whether a row that a join repeats would count twice in it.
+bool counts_repeats(const Metric& metric) {
+  if (metric.kind != Metric::Kind::kAggregate) return !is_composite(metric);
+  return !contains(std::array{Aggregation::kMin, Aggregation::kMax, Aggregation::kCountDistinct},
+                   metric.aggregation);
+}
+
+void require_keys(Model& model) {
+  std::vector<bool> needs_key(model.tables.size());
+  for (Metric& metric : model.metrics) {
+    if (!metric.unsupported.empty()) continue;
+    if (counts_repeats(metric)) needs_key[metric.table] = true;
+    const Table& table = model.tables[metric.table];
+    if (metric.sql.empty() && metric.kind == Metric::Kind::kAggregate &&
+        !table.with_role(Dimension::Role::kKey).empty())
+      require_key(model, table, metric, "counts its rows");
+  }
+  for (std::size_t at = 0; at < model.tables.size(); ++at) {
+    Table& table = model.tables[at];
+    for (Dimension& dimension : table.dimensions) {
+      if (dimension.is_sub_query) require_key(model, table, dimension, "has a sub_query dimension");
+    }
+    for (Join& join : table.joins) {
+      for (const std::size_t side : {at, join.target}) {
+        const bool has_key = !model.tables[side].with_role(Dimension::Role::kKey).empty();
+        if ((needs_key[side] || has_key) && !join.is_faulty)
+          require_key(model, model.tables[side], join, "is joined");
+      }
+    }
   }
 }
 
@@ -199,9 +224,23 @@ void link_cubes(Model& model) {
   model.link_inputs();
   Linker linker(model);
   for (std::size_t at = 0; at < model.tables.size(); ++at) linker.link_table(at);
-  for (Metric& metric : model.metrics) linker.link_metric(metric);
-  model.check_references();
-  for (Table& table : model.tables) inherit_unsupported(model, table);
+  for (Metric& metric : model.metrics) {
+    attempt(model, metric, [&] { linker.link_metric(metric); });
+    if (!metric.is_faulty) continue;
+    // Some of its references may be still as written.
+    Metric outline{static_cast<const Definition&>(metric)};
+    outline.table = metric.table;
+    metric = std::move(outline);
+  }
+  model.check_references(std::bind_front(disable, std::ref(model)));
+  for (Table& table : model.tables) inherit_unsupported(model, table, table.sql);
+  for (Table& table : model.tables) {
+    for (Dimension& key : table.dimensions) {
+      if (key.role == Dimension::Role::kKey && table.unsupported.empty())
+        inherit_unsupported(model, key, key.sql);
+    }
+  }
+  require_keys(model);
   for (std::size_t at = 0; at < model.tables.size(); ++at)
     model.topics.push_back(topic_of(model, at));
 }

@@ -83,7 +83,11 @@ Relation Scan::plan_sub_query(std::size_t table, const Dimension& dimension) con
 }
 
 Expansion Scan::expansion(std::vector<Shift> shifts) const {
-  return {context_.model, context_.clock, !tree_.edges.empty(), std::move(shifts)};
+  return {context_.model,
+          context_.clock,
+          !tree_.edges.empty(),
+          std::move(shifts),
+          {&binding_, &context_.faults, tree_.root}};
 }
 
 Names Scan::key_names() const {
@@ -118,12 +122,13 @@ void Scan::join_sub_queries(std::size_t table, const Hints& hints, Select& selec
   }
 }
 
-void Scan::add_joins(const JoinTree& tree, const Hints& hints, Select& select) const {
+void Scan::add_joins(const Expansion& sources, const JoinTree& tree, const Hints& hints,
+                     Select& select) const {
   const Expansion plain = expansion();
   join_sub_queries(tree.root, hints, select);
   for (const JoinTree::Edge& edge : tree.edges) {
     select.joins.push_back(
-        {JoinClause::Kind::kLeft, plain.source(edge.join->target), plain.condition(*edge.join)});
+        {JoinClause::Kind::kLeft, sources.source(edge.join->target), plain.condition(*edge.join)});
     join_sub_queries(edge.join->target, hints, select);
   }
 }
@@ -133,8 +138,9 @@ Select Scan::select(const Expansion& expansion, bool applies_periods) const {
   const auto value_of = [&](const Member& member) {
     return expansion.dimension(member.table, dimension_of(model, member));
   };
-  Select select{{}, expansion.source(tree_.root)};
-  add_joins(tree_, hints_, select);
+  const Expansion sources = applies_periods ? expansion : expansion.for_window();
+  Select select{{}, sources.source(tree_.root)};
+  add_joins(sources, tree_, hints_, select);
   for (const Binding::Group& group : binding_.groups) {
     const Member& member = *group.member;
     Expr value = member.type == ValueType::kTime

@@ -32,7 +32,8 @@ class Scan {
   // The columns that tell a table's rows apart.
   std::vector<Output> identity(const Expansion& expansion, std::size_t table) const;
   // The tables of `tree`, with the sub-queries that hang from them, after `select`'s own.
-  void add_joins(const JoinTree& tree, const Hints& hints, Select& select) const;
+  void add_joins(const Expansion& sources, const JoinTree& tree, const Hints& hints,
+                 Select& select) const;
 
  private:
   Relation plan_sub_query(std::size_t table, const Dimension& dimension) const;

@@ -1,6 +1,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "features/semantic/cube/definitions.h"
+#include "features/semantic/cube/join_tree.h"
 
 namespace assay::semantic::cube {
 namespace {
@@ -9,27 +10,44 @@ std::string short_name(const Member& member) {
   return member.name.substr(member.name.find('.') + 1);
 }
 
-std::vector<std::size_t> read_path(const Model& model, const Node& node) {
-  std::vector<std::size_t> path;
-  for (const std::string& name : split(trim(node.required("join_path")), '.')) {
-    const auto table = std::ranges::find(model.tables, name, &Table::name);
-    if (table == model.tables.end())
-      throw node.place.fault("The join_path names " + name + ", which is no cube.");
-    const auto position = static_cast<std::size_t>(table - model.tables.begin());
-    if (!path.empty() &&
-        std::ranges::count(model.tables[path.back()].joins, position, &Join::target) == 0)
-      throw node.place.fault(model.tables[path.back()].name + " has no join to " + name + ".");
-    path.push_back(position);
+// Throws for a path that ends in no cube. With another fault, `path` still leads to its end.
+void read_path(const Model& model, const Node& node, std::vector<std::size_t>& path) {
+  const std::vector<std::string> names = split(trim(node.required("join_path")), '.');
+  const auto unknown = [&](const std::string& name) {
+    return node.place.fault("The join_path names " + name + ", which is no cube.",
+                            nearest_cubes(model, name));
+  };
+  if (!model.table_positions.contains(names.back())) throw unknown(names.back());
+  std::optional<Error> fault;
+  for (const std::string& name : names) {
+    const auto table = model.table_positions.find(name);
+    if (table == model.table_positions.end()) {
+      if (!fault) fault = unknown(name);
+      continue;
+    }
+    if (!fault && !path.empty() &&
+        std::ranges::count(model.tables[path.back()].joins, table->second, &Join::target) == 0)
+      fault = node.place.fault(model.tables[path.back()].name + " has no join to " + name + ".");
+    path.push_back(table->second);
   }
-  return path;
+  if (fault) throw Error(*fault);
+}
+
+const std::string& name_in(const Node& node) {
+  return node.kind == Node::Kind::kMap ? node.required("name") : node.text();
+}
+
+const Member* find_in(const Topic& cube, const std::string& name) {
+  const auto found = std::ranges::find(cube.members, cube.name + "." + name, &Member::name);
+  return found == cube.members.end() ? nullptr : &*found;
 }
 
 const Member& member_named(const Topic& cube, const Node& node) {
-  const std::string& name = node.kind == Node::Kind::kMap ? node.required("name") : node.text();
+  const std::string& name = name_in(node);
+  if (const Member* member = find_in(cube, name)) return *member;
+  if (cube.is_faulty) throw fault_of(cube);
   std::vector<std::string> names;
-  for (const Member& member : cube.members) {
-    if (names.emplace_back(short_name(member)) == name) return member;
-  }
+  std::ranges::transform(cube.members, std::back_inserter(names), short_name);
   throw node.place.fault("The cube " + cube.name + " has no member " + name + ".",
                          nearest_hint(name, names));
 }
@@ -41,55 +59,167 @@ Member included(const Topic& cube, const Node& node) {
   member.is_public = true;
   member.place = node.place;
   if (node.kind != Node::Kind::kMap) return member;
-  const Definition given = read_definition(node, {"alias", "format"});
+  const Definition given = read_definition(node, {"alias", "format", "currency"});
   if (node["alias"]) member.name = node["alias"].text();
-  for (const auto field : {&Definition::label, &Definition::description, &Definition::note,
-                           &Definition::unsupported, &Definition::unit}) {
+  for (const auto field :
+       {&Definition::label, &Definition::description, &Definition::note, &Definition::unit}) {
     if (!(given.*field).empty()) member.*field = given.*field;
   }
+  if (member.unsupported.empty()) member.unsupported = given.unsupported;
   member.is_public = given.is_public;
   return member;
 }
 
-void add_members(const Model& model, const Node& node, Topic& view) {
-  for (const Node& entry : node.children) {
-    if (!is_one_of(entry.key, {"join_path", "includes", "excludes", "prefix", "alias"}))
-      view.unsupported = entry.key;
-  }
-  const std::vector<std::size_t> path = read_path(model, node);
-  const Topic& cube = model.topics[path.back()];
-  std::vector<Member> members;
-  if (node["includes"].scalar == "*") {
-    members = cube.members;
-    for (Member& member : members) member.name = short_name(member);
-  } else {
-    for (const Node& include : node["includes"].items()) members.push_back(included(cube, include));
-  }
-  for (const Node& exclude : node["excludes"].items()) {
-    const Member& unwanted = member_named(cube, exclude);
-    std::erase_if(members, [&](const Member& member) {
-      return member.kind == unwanted.kind && member.index == unwanted.index;
-    });
-  }
-  const std::string owner = node["alias"] ? node["alias"].text() : cube.name;
-  const bool has_prefix = node["prefix"].truth();
-  for (Member& member : members) {
-    member.name = view.name + "." + (has_prefix ? owner + "_" : "") + member.name;
-    if (has_prefix) member.label = title_of(owner) + " " + member.label;
-    member.path = path;
-    view.members.push_back(std::move(member));
-  }
-}
+// Gathers a view's members.
+class ViewReader {
+ public:
+  ViewReader(Model& model, Topic& view) : model_(model), view_(view) {}
 
-// A view's own member is made of others: its own so far, or a cube's. It starts where the first
-// does.
-Member link_own(Model& model, const Topic& view, Definition& definition, Fragment& sql,
-                bool takes_metrics) {
+  // Takes an item of the view's `cubes`.
+  void include(const Node& node) {
+    std::vector<std::size_t> path;
+    Definition whole;
+    try {
+      read_path(model_, node, path);
+    } catch (const Error& fault) {
+      if (path.empty()) return leave_out(fault, "");
+      disable(model_, whole, fault);
+      astray_.emplace(path.back(), fault);
+    }
+    try {
+      add_all(node, path, whole);
+    } catch (const Error& fault) {
+      leave_out(fault, "");
+    }
+  }
+
+  // The same member may be listed twice. If two have one name, nobody knows which is meant.
+  void add(Member member) {
+    const auto [known, is_new] = positions_.try_emplace(member.name, view_.members.size());
+    if (is_new) return view_.members.push_back(std::move(member));
+    Member& first = view_.members[known->second];
+    if (first.kind == member.kind && first.index == member.index && first.path == member.path)
+      return;
+    disable(model_, first,
+            member.place.fault("Two members are named " + member.name + ".",
+                               "Give one an alias or a prefix, or exclude it."));
+  }
+
+  // A member whose SQL names another cube would reach it by that cube's join path in the view.
+  void disable_users_of_faulty_paths() {
+    if (astray_.empty()) return;
+    for (Member& member : view_.members) {
+      Hints hints(model_);
+      if (member.kind == Member::Kind::kMetric) {
+        hints.add(model_.metrics[member.index]);
+      } else {
+        hints.add(model_.tables[member.table].dimensions[member.index].sql);
+      }
+      for (const Hint& hint : hints.all()) {
+        const auto fault = astray_.find(hint.back());
+        if (fault != astray_.end() && !contains(member.path, hint.back()))
+          disable(model_, member, fault->second);
+      }
+    }
+  }
+
+ private:
+  void leave_out(const Error& fault, const std::string& name) {
+    model_.faults.push_back({fault, {view_.name + "." + name}});
+  }
+
+  void add_all(const Node& node, const std::vector<std::size_t>& path, const Definition& whole) {
+    node.check();
+    for (const Node& entry : node.children) {
+      if (!is_one_of(entry.key, {"join_path", "includes", "excludes", "prefix", "alias"}) &&
+          view_.unsupported.empty())
+        view_.unsupported = entry.key;
+    }
+    const Topic& cube = model_.topics[path.back()];
+    const std::string owner = node["alias"] ? node["alias"].text() : cube.name;
+    const std::string prefix = node["prefix"].truth() ? owner + "_" : "";
+    std::vector<Member> members = listed(node["includes"], path.back(), prefix);
+    for (const Node& exclude : node["excludes"].items()) remove(exclude, path.back(), members);
+    for (Member& member : members) {
+      member.name = view_.name + "." + prefix + member.name;
+      if (!prefix.empty()) member.label = title_of(owner) + " " + member.label;
+      member.path = path;
+      if (whole.is_faulty) disable(model_, member, fault_of(whole));
+      add(std::move(member));
+    }
+  }
+
+  std::vector<Member> listed(const Node& includes, std::size_t table, const std::string& prefix) {
+    const Topic& cube = model_.topics[table];
+    std::vector<Member> members;
+    if (includes.scalar == "*") {
+      members = cube.members;
+      for (Member& member : members) {
+        member.name = short_name(member);
+        member.place = includes.place;
+      }
+      return members;
+    }
+    std::vector<std::string> levels;
+    for (const Node& item : includes.items()) {
+      const std::string name(item.kind == Node::Kind::kMap ? item.peek("name") : item.scalar);
+      const auto& hierarchies = model_.tables[table].hierarchies;
+      try {
+        if (hierarchies.contains(name)) {
+          std::ranges::copy(hierarchies.at(name), std::back_inserter(levels));
+        } else {
+          members.push_back(included(cube, item));
+        }
+      } catch (const Error& fault) {
+        leave_out(fault, prefix + (item.peek("alias").empty() ? name : ""));
+      }
+    }
+    add_levels(levels, cube, members);
+    return members;
+  }
+
+  // A hierarchy brings its cube's dimensions with it, as in Cube.
+  static void add_levels(std::span<const std::string> levels, const Topic& cube,
+                         std::vector<Member>& members) {
+    for (std::string_view name : levels) {
+      if (!consume(name, "CUBE.")) consume(name, cube.name + ".");
+      const Member* level = find_in(cube, std::string(name));
+      const auto is_it = [&](const Member& each) {
+        return each.kind == level->kind && each.index == level->index;
+      };
+      if (level != nullptr && std::ranges::none_of(members, is_it))
+        members.emplace_back(*level).name = name;
+    }
+  }
+
+  // Cube passes over a name that is no member. That hides nothing, so it is listed as a fault.
+  void remove(const Node& exclude, std::size_t table, std::vector<Member>& members) {
+    if (model_.tables[table].hierarchies.contains(name_in(exclude))) return;
+    try {
+      const Member& unwanted = member_named(model_.topics[table], exclude);
+      std::erase_if(members, [&](const Member& member) {
+        return member.kind == unwanted.kind && member.index == unwanted.index;
+      });
+    } catch (const Error& fault) {
+      model_.faults.push_back({fault});
+    }
+  }
+
+  Model& model_;
+  Topic& view_;
+  std::map<std::string, std::size_t> positions_;
+  std::map<std::size_t, Error> astray_;  // The cubes whose join path has a fault.
+};
+
+// A view's own member is made of others: its own so far, or a cube's.
+void link_to_view(Model& model, const Topic& view, Definition& definition, Fragment& sql,
+                  bool takes_metrics) {
   for (Piece& piece : sql.pieces) {
     std::string_view name = piece.text;
     if (!consume(name, "CUBE.")) consume(name, view.name + ".");
     const auto own = std::ranges::find(view.members, name, short_name);
     if (piece.kind != Piece::Kind::kBraces || own == view.members.end()) continue;
+    if (own->is_faulty) throw fault_of(*own);
     const bool is_metric = own->kind == Member::Kind::kMetric;
     if (is_metric && !takes_metrics)
       throw definition.place.fault("A dimension cannot refer to the measure " + own->name + ".");
@@ -105,11 +235,20 @@ Member link_own(Model& model, const Topic& view, Definition& definition, Fragmen
   };
   if (std::ranges::none_of(sql.pieces, is_of_no_table))
     link_sql(model, sql, 0, definition, takes_metrics);
-  const auto first =
-      std::ranges::find_if(sql.pieces, [](const Piece& piece) { return !piece.path.empty(); });
-  if (first == sql.pieces.end() || sql.has_aggregate ||
+  const auto has_path = [](const Piece& piece) { return !piece.path.empty(); };
+  if (std::ranges::none_of(sql.pieces, has_path) || sql.has_aggregate ||
       std::ranges::any_of(sql.pieces, is_of_no_table))
     definition.unsupported = "SQL in a view that is not made of members alone";
+}
+
+// It starts where the first of those members does.
+Member link_own(Model& model, const Topic& view, Definition& definition, Fragment& sql,
+                bool takes_metrics) {
+  if (!definition.is_faulty)
+    attempt(model, definition, [&] { link_to_view(model, view, definition, sql, takes_metrics); });
+  if (definition.is_faulty) sql = {};
+  const auto first =
+      std::ranges::find_if(sql.pieces, [](const Piece& piece) { return !piece.path.empty(); });
   if (definition.label.empty()) definition.label = title_of(definition.name);
   definition.name.insert(0, view.name + ".");
   Member member{definition};
@@ -118,40 +257,48 @@ Member link_own(Model& model, const Topic& view, Definition& definition, Fragmen
   return member;
 }
 
-void add_own_members(Model& model, const Node& node, Topic& view) {
-  for (const Node& item : node["dimensions"].items()) {
-    Dimension dimension = read_dimension(item);
+void add_own_members(Model& model, const Node& node, Topic& view, ViewReader& reader) {
+  for (const Node& item : items_of(model, node, "dimensions", view)) {
+    Dimension dimension = read_or_disable(model, item, read_dimension);
     if (dimension.is_sub_query || dimension.role != Dimension::Role::kPlain)
       dimension.unsupported = "sub_query or primary_key in a view";
-    Member& member = view.members.emplace_back(
-        link_own(model, view, dimension, dimension.sql, /*takes_metrics=*/false));
+    Member member = link_own(model, view, dimension, dimension.sql, /*takes_metrics=*/false);
     member.kind = Member::Kind::kDimension;
     member.type = dimension.type;
     member.index = model.tables[member.table].dimensions.size();
     dimension.role = Dimension::Role::kPlain;
     model.tables[member.table].dimensions.push_back(std::move(dimension));
+    reader.add(std::move(member));
   }
-  for (const Node& item : node["measures"].items()) {
-    Metric metric = read_measure(item);
-    if (metric.kind != Metric::Kind::kFormula || !metric.shifts.empty())
+  for (const Node& item : items_of(model, node, "measures", view)) {
+    Metric metric = read_or_disable(model, item, read_measure);
+    if (!metric.is_faulty && (metric.kind != Metric::Kind::kFormula || !metric.shifts.empty()))
       metric.unsupported = "aggregation or time_shift in a view";
-    Member& member = view.members.emplace_back(
-        link_own(model, view, metric, metric.sql, /*takes_metrics=*/true));
+    Member member = link_own(model, view, metric, metric.sql, /*takes_metrics=*/true);
     member.type = metric.type;
     member.index = model.metrics.size();
     metric.table = member.table;
     model.metrics.push_back(std::move(metric));
+    reader.add(std::move(member));
   }
+}
+
+Topic read_view(const Node& view) {
+  return {read_definition(view, {"cubes", "extends", "folders", "measures", "dimensions",
+                                 "view_group", "view_groups"})};
 }
 
 }  // namespace
 
 void add_view(Model& model, const Node& view) {
-  Topic topic{read_definition(view, {"cubes", "extends", "folders", "measures", "dimensions"}),
-              /*is_view=*/true};
+  Topic topic = read_or_disable(model, view, read_view);
+  topic.is_view = true;
   if (topic.label.empty()) topic.label = title_of(topic.name);
-  for (const Node& node : view["cubes"].items()) add_members(model, node, topic);
-  add_own_members(model, view, topic);
+  ViewReader reader(model, topic);
+  for (const Node& node : items_of(model, view, "cubes", topic)) reader.include(node);
+  add_own_members(model, view, topic, reader);
+  reader.disable_users_of_faulty_paths();
+  if (topic.is_faulty) model.faults.push_back({fault_of(topic), {topic.name + "."}});
   model.topics.push_back(std::move(topic));
 }
 

@@ -47,7 +47,12 @@ class Converter {
       if (value.key == "<<") {
         merged = value.kind == Node::Kind::kList ? value.children : std::vector{value};
       } else if (node[value.key]) {
-        throw value.place.fault("The key " + value.key + " is given twice.");
+        Node& first = *std::ranges::find(node.children, value.key, &Node::key);
+        first = {Node::Kind::kFaulty,
+                 value.key,
+                 value.place,
+                 "The key " + value.key + " is given twice.",
+                 {first, value}};
       } else {
         node.children.push_back(std::move(value));
       }
@@ -96,6 +101,7 @@ Node Node::parse(const watched_files::Artifact& file) {
 const Node& Node::operator[](std::string_view wanted) const {
   static const Node missing;
   if (kind == Kind::kMissing) return missing;
+  if (kind == Kind::kFaulty) check();
   if (kind != Kind::kMap)
     throw place.fault("A map with the key " + std::string(wanted) + " must stand here.");
   const auto found = std::ranges::find(children, wanted, &Node::key);
@@ -103,6 +109,7 @@ const Node& Node::operator[](std::string_view wanted) const {
 }
 
 const std::string& Node::text() const {
+  if (kind == Kind::kFaulty) check();
   if (kind > Kind::kText)
     throw place.fault((key.empty() ? "This" : key) + " must be text.",
                       "Put SQL that starts with { in quotes.");
@@ -123,8 +130,20 @@ bool Node::truth(bool fallback) const {
 }
 
 const std::vector<Node>& Node::items() const {
+  if (kind == Kind::kFaulty) check();
   if (kind != Kind::kList && kind != Kind::kMissing) throw place.fault(key + " must be a list.");
   return children;
+}
+
+std::string_view Node::peek(std::string_view wanted) const {
+  if (kind != Kind::kMap) return {};
+  const Node& member = (*this)[wanted];
+  return member.kind == Kind::kText ? member.scalar : std::string_view();
+}
+
+void Node::check() const {
+  if (kind == Kind::kFaulty) throw place.fault(scalar);
+  for (const Node& child : children) child.check();
 }
 
 std::string snake_case(std::string_view name) {

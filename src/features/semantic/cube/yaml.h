@@ -7,7 +7,8 @@ namespace assay::semantic::cube {
 
 // A part of a model file, with its place. Keys are in snake case, however they were written.
 struct Node {
-  enum class Kind : std::uint8_t { kMissing, kText, kList, kMap };
+  // A faulty node has its message in `scalar`. It disables the definition that it is part of.
+  enum class Kind : std::uint8_t { kMissing, kText, kList, kMap, kFaulty };
 
   // Throws UNAVAILABLE, as all that follows does for a node of another kind than it needs.
   static Node parse(const watched_files::Artifact& file);
@@ -21,6 +22,10 @@ struct Node {
   const std::string& required(std::string_view wanted) const;
   bool truth(bool fallback = false) const;
   const std::vector<Node>& items() const;
+  // The text of the member `wanted`, or nothing if this is no map with such text. It never throws.
+  std::string_view peek(std::string_view wanted) const;
+  // Throws the fault of the first faulty node in it.
+  void check() const;
 
   Kind kind = Kind::kMissing;
   std::string key;

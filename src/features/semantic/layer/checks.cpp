@@ -21,6 +21,8 @@ class Checker {
       : runner_(runner), models_(models), model_(model) {}
 
   std::vector<std::string> check() && {
+    for (const ModelFault& fault : model_.faults) told_.insert(fault.error.what());
+    find_repeated();
     for (std::size_t at = 0; at < model_.tables.size(); ++at) {
       const Table& table = model_.tables[at];
       const bool is_used =
@@ -29,7 +31,7 @@ class Checker {
     }
     for (const Spine& spine : model_.spines) check_table(spine, SIZE_MAX);
     for (const Topic& topic : model_.topics) {
-      if (topic.is_view && !topic.unsupported.empty()) findings_.push_back(refusal_of(topic));
+      if (topic.is_view && !topic.unsupported.empty()) tell(refusal_of(topic));
     }
     for (std::size_t at = 0; model_.format == Model::Format::kCube && at < model_.tables.size();
          ++at) {
@@ -42,6 +44,22 @@ class Checker {
 
  private:
   using Part = std::pair<const Definition*, Expr>;
+
+  // Many definitions can be disabled by one fault.
+  void tell(const std::string& finding) {
+    if (told_.insert(finding).second) findings_.push_back(finding);
+  }
+
+  void find_repeated() {
+    for (std::size_t at = 0; at < model_.tables.size(); ++at) {
+      const std::vector<Join>& joins = model_.tables[at].joins;
+      for (const Join& join : joins) {
+        if (join.repeats_own_rows) repeated_.insert(at);
+        if (join.repeats_target_rows || join.repeats_own_rows || joins.size() > 1)
+          repeated_.insert(join.target);
+      }
+    }
+  }
 
   // Nothing when it resolves. A source that is down ends the whole check.
   std::optional<std::string> failure_of(
@@ -59,7 +77,8 @@ class Checker {
   bool passes(const Definition& definition, const std::optional<std::string>& failure) {
     const std::string subject =
         failure && failure->starts_with(definition.name + " ") ? "" : definition.name + ": ";
-    if (failure)
+    // What it rests on has a fault, which has been told where it is.
+    if (failure && !told_.contains(*failure))
       findings_.push_back(fmt::format("{}: {}{}", definition.place.text(), subject, *failure));
     if (failure) broken_.insert(&definition);
     return !failure;
@@ -81,16 +100,10 @@ class Checker {
     constexpr std::int64_t kSampledRows = 1'000'000;
     const Table& table = model_.tables[position];
     const auto keys = table.with_role(Dimension::Role::kKey);
-    bool is_repeated = std::ranges::any_of(table.joins, &Join::repeats_own_rows);
-    for (const Table& other : model_.tables) {
-      for (const Join& join : other.joins)
-        is_repeated |= join.target == position && (join.repeats_target_rows ||
-                                                   join.repeats_own_rows || other.joins.size() > 1);
-    }
     const auto is_sound = [&](const Dimension* key) {
       return !broken_.contains(key) && key->unsupported.empty() && is_local(key->sql, position);
     };
-    if (!is_repeated || keys.empty() || broken_.contains(&table) ||
+    if (!repeated_.contains(position) || keys.empty() || broken_.contains(&table) ||
         !std::ranges::all_of(keys, is_sound))
       return;
     const cube::Expansion expansion(model_, clock_, /*has_joins=*/false);
@@ -139,7 +152,7 @@ class Checker {
 
   bool check_table(const Table& table, std::size_t position) {
     if (!table.unsupported.empty()) {
-      findings_.push_back(refusal_of(table));
+      tell(refusal_of(table));
       return false;
     }
     const bool is_cube = model_.format == Model::Format::kCube;
@@ -169,13 +182,13 @@ class Checker {
     if (broken_.contains(&table)) return;
     for (const Join& join : table.joins) {
       const Table& target = model_.tables[join.target];
-      if (!broken_.contains(&target) && !table.dimensions.empty() &&
+      if (!join.is_faulty && !broken_.contains(&target) && !table.dimensions.empty() &&
           !broken_.contains(table.dimensions.data()))
         passes(join, failure_of({.groups = {{table.name + "." + table.dimensions.front().name}},
                                  .join_paths = {{table.name, target.name}}}));
     }
     for (const Dimension& dimension : table.dimensions) {
-      if (!dimension.unsupported.empty()) findings_.push_back(refusal_of(dimension));
+      if (!dimension.unsupported.empty()) tell(refusal_of(dimension));
       if (!dimension.unsupported.empty() || is_local(dimension.sql, position) ||
           rests_on_broken(dimension.sql))
         continue;
@@ -221,7 +234,7 @@ class Checker {
     for (const Piece& piece : metric.sql.pieces) {
       if (piece.kind == Piece::Kind::kMetric) check_metric(model_.metrics[piece.index]);
     }
-    if (!metric.unsupported.empty()) findings_.push_back(refusal_of(metric));
+    if (!metric.unsupported.empty()) tell(refusal_of(metric));
     if (is_moot || !metric.unsupported.empty() || rests_on_broken(metric.sql))
       return void(broken_.insert(&metric));
     Query query{{metric.name}};
@@ -236,6 +249,8 @@ class Checker {
   Clock clock_ = Clock::now_in({});
   std::set<const Definition*> broken_;
   std::set<const Metric*> seen_;
+  std::set<std::size_t> repeated_;  // The tables whose rows a join can repeat.
+  std::set<std::string> told_;
   std::vector<std::string> findings_;
 };
 

@@ -16,25 +16,29 @@ const Definition* unsupported_part(const Model& model, const Metric& metric) {
   return nullptr;
 }
 
-void describe_cube_metric(const Model& model, const Member& member, MetricFacts& facts) {
+void describe_cube_metric(const Model& model, const Member& member, std::size_t enough,
+                          MetricFacts& facts) {
   cube::Hints hints(model);
   hints.add(member);
   if (hints.unsupported() != nullptr) facts.objection = refusal_of(*hints.unsupported());
   const Topic& own = model.topic_of(member);
   // A cube's measure can also be grouped by the cubes that its joins lead to.
   std::vector<const Topic*> topics = {&own};
-  for (std::size_t at = 0; !own.is_view && at < topics.size(); ++at) {
-    for (const Join& join : model.tables[topics[at] - model.topics.data()].joins) {
-      if (!contains(topics, &model.topics[join.target]))
-        topics.push_back(&model.topics[join.target]);
-    }
-  }
-  for (const Topic* topic : topics) {
-    for (const Member* each : public_members(*topic)) {
-      if (each->kind != Member::Kind::kDimension) continue;
-      facts.dimensions.push_back(each->name);
+  std::set<const Topic*> reached = {&own};
+  for (std::size_t at = 0; at < topics.size() && std::max(at, facts.dimensions.size()) < enough;
+       ++at) {
+    for (const Member* each : public_members(*topics[at])) {
+      if (each->kind != Member::Kind::kDimension || each->is_faulty) continue;
+      if (facts.dimensions.size() < enough) facts.dimensions.push_back(each->name);
       if (facts.time.empty() && each->type == ValueType::kTime && each->table == member.table)
         facts.time = each->name;
+    }
+    if (own.is_view) break;
+    for (const Join& join : model.tables[topics[at] - model.topics.data()].joins) {
+      const Topic& target = model.topics[join.target];
+      if (!join.is_faulty && !target.is_faulty && topics.size() < enough &&
+          reached.insert(&target).second)
+        topics.push_back(&target);
     }
   }
   if (!facts.time.empty()) facts.grains = grain_names(Grain::kSecond);
@@ -56,10 +60,10 @@ void describe_registry_metric(const Model& model, MetricFacts& facts) {
 
 }  // namespace
 
-MetricFacts::MetricFacts(const Model& model, const Member& member)
+MetricFacts::MetricFacts(const Model& model, const Member& member, std::size_t enough)
     : metric(model.metrics[member.index]) {
   if (model.format == Model::Format::kCube) {
-    describe_cube_metric(model, member, *this);
+    describe_cube_metric(model, member, enough, *this);
   } else if (model.format == Model::Format::kRegistry) {
     describe_registry_metric(model, *this);
   } else if (const Definition* part = unsupported_part(model, metric)) {

@@ -6,7 +6,8 @@ namespace assay::semantic {
 
 // What a caller can learn of a metric, whichever kind of model it is in.
 struct MetricFacts {
-  MetricFacts(const Model& model, const Member& member);
+  // It may stop looking for dimensions once it has `enough`.
+  MetricFacts(const Model& model, const Member& member, std::size_t enough = SIZE_MAX);
 
   const Metric& metric;
   std::string objection;  // Why it does not run. Empty when it does.

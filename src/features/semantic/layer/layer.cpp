@@ -31,7 +31,7 @@ std::optional<fs::path> json_file_at(const fs::path& path) {
   return std::nullopt;
 }
 
-Model load_json(watched_files::Artifact file) {
+Model load_json(watched_files::Artifact file, const std::string& source) {
   bool is_manifest = false;
   bool is_registry = false;
   JsonCursor::read(file, [&](JsonCursor root) {
@@ -47,8 +47,36 @@ Model load_json(watched_files::Artifact file) {
   const std::string hash = sha256(file.text);
   Model model = is_manifest ? dbt::load(std::move(file)) : registry::load(std::move(file));
   model.hash = hash;
+  for (auto* tables : {&model.tables, &model.spines}) {
+    for (Table& table : *tables) table.source = source;
+  }
   return model;
 }
+
+// Throws the faults that an edit has added, so that the model from before it stays in service.
+class FaultHistory {
+ public:
+  Model admit(Model model) {
+    std::map<std::string, std::size_t> now;
+    std::vector<std::string> added;
+    for (const ModelFault& fault : model.faults) {
+      // An edit elsewhere changes a fault's line.
+      std::string gist = fault.error.what();
+      std::erase_if(gist, is_digit);
+      const std::size_t count = ++now[gist];
+      if (known_ && count > (*known_)[gist]) added.push_back(fault.error.with_hint());
+      if (added.size() == kMostTold) break;
+    }
+    if (!added.empty()) throw Error(ErrorCode::kUnavailable, join(added, " "));
+    known_ = std::move(now);
+    return model;
+  }
+
+ private:
+  static constexpr std::size_t kMostTold = 3;
+
+  std::optional<std::map<std::string, std::size_t>> known_;
+};
 
 std::vector<Location> beside(const Location& file, const std::string& name) {
   // A query string is most likely a signature, which holds for one file.
@@ -71,28 +99,30 @@ Layer::Layer(Options options) : options_(std::move(options)) {
   std::vector<fs::path> cubes;
   for (const fs::path& path : options_.paths) {
     if (const auto file = json_file_at(path)) {
-      add_file(Location(file->string()));
+      add_file(Location(file->string()), options_.sources[path]);
     } else {
       cubes.push_back(path);
     }
   }
   if (!options_.registry.empty()) {
     const Location given(options_.registry);
-    add_file(given.is_folder() ? given.child("semantic_registry.json") : given);
+    add_file(given.is_folder() ? given.child("semantic_registry.json") : given, "");
   }
   has_cubes_ = !cubes.empty();
   if (has_cubes_) {
     slots_.emplace_front(
-        [this, cubes](LoadPass& pass) { return Loaded(cube::load(pass, cubes), options_.source); },
+        [this, cubes, history = std::make_shared<FaultHistory>()](LoadPass& pass) {
+          return Loaded(history->admit(cube::load(pass, cubes, options_.sources)), options_.source);
+        },
         options_.refresh_seconds);
   }
 }
 
-void Layer::add_file(const Location& file) {
+void Layer::add_file(const Location& file, const std::string& source) {
   const double refresh = options_.refresh_seconds;
   Slot& slot = slots_.emplace_back(
-      [this, file](LoadPass& pass) {
-        return Loaded(load_json(pass.read({&file, 1})), options_.source);
+      [this, file, source](LoadPass& pass) {
+        return Loaded(load_json(pass.read({&file, 1}), source), options_.source);
       },
       refresh);
   slot.file = file;

@@ -39,6 +39,7 @@ class Layer {
     std::string docs_index;  // Empty for the one beside a registry.
     std::string source;      // Empty for the default one.
     double refresh_seconds = 0;
+    std::map<fs::path, std::string> sources;  // Of the paths that have one of their own.
     // Where the dbt artifact of this name may be. Without it, beside a registry.
     std::function<std::vector<watched_files::Location>(std::string_view)> dbt_artifact;
     warehouse::PrivateTablesNow private_tables;
@@ -98,7 +99,7 @@ class Layer {
                                                                                                32};
   };
 
-  void add_file(const watched_files::Location& file);
+  void add_file(const watched_files::Location& file, const std::string& source);
   Slot* slot_of(const Model& model);
   std::shared_ptr<const Loaded> shown(Slot& slot, std::shared_ptr<const Loaded> whole,
                                       const CallContext& context);

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kIndexedDimensions = 60;
 
 catalog::Entry entry_for(const Model& model, const Member& member, const std::string& source) {
-  const MetricFacts facts(model, member);
+  const MetricFacts facts(model, member, kIndexedDimensions);
   const Topic& topic = model.topic_of(member);
   const Table& table = model.tables[member.table];
   catalog::Entry entry{

@@ -74,6 +74,7 @@ Plan plan(const Model& model, const Query& query, Faults& faults, bool quotes_na
   Plan made = model.format == Model::Format::kDbt
                   ? dbt::plan(model, query, faults)
                   : registry::plan(model, query, faults, quotes_names);
+  if (!model.tables.empty()) made.source = model.tables.front().source;
   if (query.names_zone)
     made.warnings.emplace_back(
         "timezone applies to Cube models only. These periods are cut on the warehouse's own "

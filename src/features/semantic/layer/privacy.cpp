@@ -79,7 +79,10 @@ class Privacy {
            });
   }
 
-  bool reads_one(const Table& table) { return is_private(table.relation) || reads_one(table.sql); }
+  // Nobody knows what a faulty one reads.
+  bool reads_one(const Table& table) {
+    return table.is_faulty || is_private(table.relation) || reads_one(table.sql);
+  }
   bool reads_one(const Dimension& dimension) { return reads_one(dimension.sql); }
 
   bool filters_by_one(const Fragment& filter, const Metric& metric) {
@@ -156,7 +159,10 @@ Model without_private_tables(Model model, const warehouse::PrivateTables& tables
   for (Table& table : model.tables) {
     std::erase_if(table.joins,
                   [&](const Join& join) { return !model.tables[join.target].is_public; });
-    if (!table.is_public) table = Table{{.is_public = false}};
+    if (table.is_public) continue;
+    Table emptied{{.is_public = false}};
+    emptied.source = table.source;
+    table = std::move(emptied);
   }
   return model;
 }

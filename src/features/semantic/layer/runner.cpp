@@ -60,6 +60,27 @@ Compilation on_callers_source(Compilation compilation, const Runner& runner,
   return compilation;
 }
 
+// The faults that may have left a member of the query out of the model.
+void add_faults_behind(const Model& model, const Query& query, std::vector<std::string>& told) {
+  constexpr std::size_t kMostTold = 5;
+  if (model.faults.empty()) return;
+  Names names = query.metrics;
+  std::ranges::copy(query.segments, std::back_inserter(names));
+  for (const Query::Group& group : query.groups) names.push_back(group.member);
+  for (const Query::Period& period : query.periods) names.push_back(period.member);
+  for (const Filter& filter : query.filters) {
+    for (const Filter* test : filter.tests()) names.push_back(test->member);
+  }
+  for (const ModelFault& fault : model.faults) {
+    const auto is_left_out = [&](const std::string& name) {
+      return std::ranges::any_of(fault.left_out,
+                                 [&](const std::string& start) { return name.starts_with(start); });
+    };
+    if (told.size() < kMostTold && std::ranges::any_of(names, is_left_out))
+      told.emplace_back(fault.error.what());
+  }
+}
+
 }  // namespace
 
 warehouse::QueryRequest Compilation::request() const {
@@ -88,7 +109,8 @@ Compilation Runner::compile(const Query& query, Faults faults, const CallContext
                 "Build the registry again, then call reload_semantic_registry. A figure from raw "
                 "SQL is not a governed one: say so if you use one.");
   }
-  const std::vector<std::string> problems = models.problems;
+  std::vector<std::string> problems = models.problems;
+  for (const auto& loaded : models.all) add_faults_behind(loaded->model, query, problems);
   try {
     return on_callers_source(compile(std::move(models), model, query, std::move(faults)), *this,
                              context);

@@ -59,7 +59,8 @@ class Runner {
   const warehouse::Warehouse& warehouse_;
 };
 
-// What does not compile, or what the warehouse refuses, each with its file and line.
+// What does not compile, or what the warehouse refuses, each with its file and line. It leaves out
+// what Model::faults has.
 std::vector<std::string> check_against_warehouse(const Runner& runner, const Models& models,
                                                  const Model& model);
 

@@ -27,7 +27,8 @@ json::Object topic_entry(const Model& model, const Topic& topic, std::size_t mem
                         {"description", brief(topic.description, 300)},
                         {"member_count", member_count}};
   if (!topic.note.empty()) entry["note"] = brief(topic.note, 600);
-  if (!topic.unsupported.empty()) entry["unsupported"] = topic.unsupported;
+  if (!topic.unsupported.empty())
+    entry[topic.is_faulty ? "fault" : "unsupported"] = topic.unsupported;
   return entry;
 }
 
