@@ -13,6 +13,7 @@ import { measureJoins } from "./joins.js";
 import { LineProcess } from "./line_process.js";
 import { measureMeasurement } from "./measurement.js";
 import { measureMetrics } from "./metrics.js";
+import { measureModelLoading } from "./model_loading.js";
 import { measurePages } from "./pages.js";
 import { measurePolicy } from "./policy.js";
 import { measureQueries } from "./queries.js";
@@ -52,6 +53,8 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
     measureCatalog((manifest) => startAssay([], { ASSAY_DBT_MANIFEST: manifest }, folder), folder),
   metrics: (folder) =>
     measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
+  "model-loading": (folder) =>
+    measureModelLoading((models) => startAssay([], { ASSAY_MODELS: models }, folder), folder),
   report: (folder) => measureReport(onDemo(folder)()),
   claims: (folder) => measureClaims(startAssay([], {}, folder)),
   sharing: (folder) => measureSharing(onDemo(folder)()),

@@ -236,3 +236,33 @@ test("doctor names the file and line of each definition that the warehouse refus
     /m\.yml:5: The primary key of shops is NULL in a row, or the same in two/,
   );
 });
+
+test("FILTER_PARAMS refuses a filter that its function would get wrong", async (t) => {
+  const where = [
+    '{FILTER_PARAMS.sales.item.filter(lambda x: f"item = {x}")}',
+    '{FILTER_PARAMS.sales.sold_at.filter(lambda x, y: f"toString(sold_at) < {y}")}',
+  ].join(" AND ");
+  const server = await serveModels(t, {
+    "m.yml": salesModel(
+      [
+        measure("name: week, type: sum, sql: price, rolling_window: { trailing: 7 day }"),
+        measure('name: odd, type: sum, sql: "{FILTER_PARAMS.sales.item}"'),
+      ].join("\n"),
+    ).replace("sql_table: sales", `sql: SELECT * FROM sales WHERE ${where.replaceAll(": ", ":")}`),
+  });
+  const filtered = (member: string, operator: string, ...values: string[]) => ({
+    ...REVENUE.query,
+    filters: [{ member: `sales.${member}`, operator, values }],
+  });
+  const tea = await server.call("run_query", { query: filtered("item", "equals", "tea") });
+  assert.deepEqual(tea.rows, [[6]]);
+  const timeDimensions = [{ dimension: "sales.sold_at", dateRange: ["2024-04-01", "2024-04-02"] }];
+  for (const [query, message] of [
+    [filtered("item", "equals", "tea", "cake"), /takes 1 of its values, not 2/],
+    [filtered("item", "notEquals", "tea"), /takes no negated filter/],
+    [filtered("sold_at", "afterDate", "2024-01-01"), /takes a date range/],
+    [{ measures: ["sales.week"], timeDimensions }, /cannot follow a rolling window/],
+    [{ measures: ["sales.odd"] }, /m\.yml:21: FILTER_PARAMS must be written as/],
+  ] as const)
+    assert.match((await server.failure("run_query", { query })).message, message);
+});

@@ -39,6 +39,12 @@ for (const [engine, env] of Object.entries(engines)) {
     });
   }
 
+  test(`FILTER_PARAMS: Cube's answers, on ${engine}`, async (t) => {
+    const ASSAY_MODELS = path.join(CASES, "cube-filter-params/model");
+    const server = await serve(t, shopFiles(), { ...env, ASSAY_MODELS });
+    await assertEach(casesOf("cube-filter-params"), (given) => assertCubeCase(server, given));
+  });
+
   for (const manifest of ["semantic_manifest.json", "legacy_manifest.json"]) {
     test(`${manifest}: MetricFlow's answers and refusals, on ${engine}`, async (t) => {
       const server = await serve(t, shopFiles("shop/"), {
