@@ -10,6 +10,21 @@
 namespace assay::semantic {
 namespace {
 
+// A path in assay.yaml has been made absolute, so the end of one names it too.
+fs::path path_called(const fs::path& named, std::span<const fs::path> paths) {
+  std::vector<fs::path> fitting;
+  for (const fs::path& path : paths) {
+    std::error_code ignored;
+    if (fs::equivalent(path, named, ignored)) return path;
+    if ((path / "").lexically_normal().string().ends_with(
+            ("/" / named / "").lexically_normal().string()))
+      fitting.push_back(path);
+  }
+  if (fitting.size() == 1) return fitting.front();
+  throw Error(ErrorCode::kInvalidArgument, "ASSAY_MODELS_SOURCE names " + named.string() +
+                                               ", which is not one entry of ASSAY_MODELS.");
+}
+
 // From "lake, finance/model=ledger".
 void read_sources(const std::string& setting, std::span<const fs::path> paths,
                   const warehouse::Warehouse& warehouse, Layer::Options& options) {
@@ -26,16 +41,7 @@ void read_sources(const std::string& setting, std::span<const fs::path> paths,
       if (!source.empty()) options.source = source;
       continue;
     }
-    const fs::path named = trim(std::string_view(item).substr(0, sign));
-    const auto path = std::ranges::find_if(paths, [&](const fs::path& each) {
-      std::error_code ignored;
-      return fs::equivalent(each, named, ignored);
-    });
-    if (path == paths.end()) {
-      throw Error(ErrorCode::kInvalidArgument,
-                  "ASSAY_MODELS_SOURCE names " + named.string() + ", which ASSAY_MODELS does not.");
-    }
-    options.sources[*path] = source;
+    options.sources[path_called(trim(std::string_view(item).substr(0, sign)), paths)] = source;
   }
 }
 

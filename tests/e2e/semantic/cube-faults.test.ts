@@ -182,7 +182,11 @@ test("a view keeps the members that its faults do not touch", async (t) => {
   - name: w
     cubes:
       - { join_path: sales, includes: [revenue, urban] }
-      - { join_path: sales.links.shops, includes: [city] }`,
+      - { join_path: sales.links.shops, includes: [city] }
+  - name: x
+    cubes:
+      - { join_path: sales, includes: [urban] }
+      - { join_path: sales.shops.regions, includes: [name] }`,
   );
   const server = await serveModels(t, { "m.yml": model });
   assert.deepEqual(
@@ -202,6 +206,7 @@ test("a view keeps the members that its faults do not touch", async (t) => {
   assert.doesNotMatch(missing, /secret_gain/);
   for (const query of [{ dimensions: ["w.city"] }, of("w.urban")])
     assert.match(await refusal(server, query), /m\.yml:31: The join_path names links/);
+  assert.match(await refusal(server, of("x.urban")), /m\.yml:35: The join_path names regions/);
 });
 
 test("a model that has faults still takes an edit that adds none", async (t) => {

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "base/nearest.h"
 #include "base/text.h"
 #include "features/semantic/cube/definitions.h"
@@ -10,27 +12,30 @@ std::string short_name(const Member& member) {
   return member.name.substr(member.name.find('.') + 1);
 }
 
-// Throws for a path that ends in no cube. With another fault, `path` still leads to its end.
-void read_path(const Model& model, const Node& node, std::vector<std::size_t>& path) {
-  const std::vector<std::string> names = split(trim(node.required("join_path")), '.');
-  const auto unknown = [&](const std::string& name) {
-    return node.place.fault("The join_path names " + name + ", which is no cube.",
-                            nearest_cubes(model, name));
-  };
-  if (!model.table_positions.contains(names.back())) throw unknown(names.back());
+struct JoinPath {
+  std::vector<std::size_t> tables;  // Those of its cubes that there are.
+  bool has_end = false;             // Whether its last cube is among them.
   std::optional<Error> fault;
-  for (const std::string& name : names) {
+};
+
+JoinPath read_path(const Model& model, const Node& node) {
+  JoinPath path;
+  if (trim(node.peek("join_path")).empty())
+    return {.fault = node.place.fault("This needs one join_path.")};
+  for (const std::string& name : split(trim(node.peek("join_path")), '.')) {
     const auto table = model.table_positions.find(name);
-    if (table == model.table_positions.end()) {
-      if (!fault) fault = unknown(name);
-      continue;
+    path.has_end = table != model.table_positions.end();
+    if (!path.fault && !path.has_end) {
+      path.fault = node.place.fault("The join_path names " + name + ", which is no cube.",
+                                    nearest_cubes(model, name));
+    } else if (!path.fault && !path.tables.empty()) {
+      const Table& last = model.tables[path.tables.back()];
+      if (std::ranges::count(last.joins, table->second, &Join::target) == 0)
+        path.fault = node.place.fault(last.name + " has no join to " + name + ".");
     }
-    if (!fault && !path.empty() &&
-        std::ranges::count(model.tables[path.back()].joins, table->second, &Join::target) == 0)
-      fault = node.place.fault(model.tables[path.back()].name + " has no join to " + name + ".");
-    path.push_back(table->second);
+    if (path.has_end) path.tables.push_back(table->second);
   }
-  if (fault) throw Error(*fault);
+  return path;
 }
 
 const std::string& name_in(const Node& node) {
@@ -77,20 +82,17 @@ class ViewReader {
 
   // Takes an item of the view's `cubes`.
   void include(const Node& node) {
-    std::vector<std::size_t> path;
-    Definition whole;
+    const JoinPath path = read_path(model_, node);
+    const std::size_t known_faults = model_.faults.size();
+    if (path.fault) leave_out(*path.fault, "");
     try {
-      read_path(model_, node, path);
-    } catch (const Error& fault) {
-      if (path.empty()) return leave_out(fault, "");
-      disable(model_, whole, fault);
-      astray_.emplace(path.back(), fault);
-    }
-    try {
-      add_all(node, path, whole);
+      if (path.has_end) add_all(node, path);
     } catch (const Error& fault) {
       leave_out(fault, "");
     }
+    if (model_.faults.size() == known_faults) return;
+    for (const std::size_t table : path.tables | std::views::drop(1))
+      astray_.emplace(table, model_.faults[known_faults].error);
   }
 
   // The same member may be listed twice. If two have one name, nobody knows which is meant.
@@ -105,8 +107,14 @@ class ViewReader {
                                "Give one an alias or a prefix, or exclude it."));
   }
 
-  // A member whose SQL names another cube would reach it by that cube's join path in the view.
+  // A member whose SQL names another cube reaches it by the join path of the view's other members.
+  // Where a fault took all those away, it would go another way.
   void disable_users_of_faulty_paths() {
+    for (const Member& member : view_.members) {
+      for (const std::size_t table : member.path | std::views::drop(1)) {
+        if (!member.is_faulty) astray_.erase(table);
+      }
+    }
     if (astray_.empty()) return;
     for (Member& member : view_.members) {
       Hints hints(model_);
@@ -128,23 +136,24 @@ class ViewReader {
     model_.faults.push_back({fault, {view_.name + "." + name}});
   }
 
-  void add_all(const Node& node, const std::vector<std::size_t>& path, const Definition& whole) {
+  void add_all(const Node& node, const JoinPath& path) {
     node.check();
     for (const Node& entry : node.children) {
       if (!is_one_of(entry.key, {"join_path", "includes", "excludes", "prefix", "alias"}) &&
           view_.unsupported.empty())
         view_.unsupported = entry.key;
     }
-    const Topic& cube = model_.topics[path.back()];
+    const Topic& cube = model_.topics[path.tables.back()];
     const std::string owner = node["alias"] ? node["alias"].text() : cube.name;
     const std::string prefix = node["prefix"].truth() ? owner + "_" : "";
-    std::vector<Member> members = listed(node["includes"], path.back(), prefix);
-    for (const Node& exclude : node["excludes"].items()) remove(exclude, path.back(), members);
+    std::vector<Member> members = listed(node["includes"], path.tables.back(), prefix);
+    for (const Node& exclude : node["excludes"].items())
+      remove(exclude, path.tables.back(), members);
     for (Member& member : members) {
       member.name = view_.name + "." + prefix + member.name;
       if (!prefix.empty()) member.label = title_of(owner) + " " + member.label;
-      member.path = path;
-      if (whole.is_faulty) disable(model_, member, fault_of(whole));
+      member.path = path.tables;
+      if (path.fault) disable(model_, member, *path.fault);
       add(std::move(member));
     }
   }
@@ -208,7 +217,7 @@ class ViewReader {
   Model& model_;
   Topic& view_;
   std::map<std::string, std::size_t> positions_;
-  std::map<std::size_t, Error> astray_;  // The cubes whose join path has a fault.
+  std::map<std::size_t, Error> astray_;  // The cubes on join paths that have a fault.
 };
 
 // A view's own member is made of others: its own so far, or a cube's.
