@@ -8,11 +8,12 @@ assay_library(features/semantic/dbt
        platform/watched_files query/sql)
 assay_library(features/semantic/layer
   USES features/catalog features/semantic features/semantic/cube features/semantic/dbt
-       features/semantic/plan features/semantic/registry platform/watched_files query/groups
-       query/policy query/warehouse)
+       features/semantic/plan features/semantic/project features/semantic/registry
+       platform/watched_files query/groups query/policy query/warehouse)
 assay_library(features/semantic/manifest USES features/semantic platform/watched_files)
 assay_library(features/semantic/plan
   USES base/calendar features/semantic query/groups query/sql query/sql/builder query/sql/text)
+assay_library(features/semantic/project USES platform/watched_files)
 assay_library(features/semantic/registry
   USES features/semantic features/semantic/manifest features/semantic/plan platform/watched_files
        query/sql/builder)

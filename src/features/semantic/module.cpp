@@ -60,6 +60,11 @@ config::Settings Module::settings() {
            "It may be a comma-separated list, in which `PATH=SOURCE` is for one path of "
            "`ASSAY_MODELS`.",
        .is_own_data = true},
+      {.name = "cube_ignored_options",
+       .type = config::names(ignored_options_),
+       .help =
+           "Options of `cube.js` or `cube.py` to go without, such as `query_rewrite`. Otherwise "
+           "one that assay cannot honour stops the model's queries."},
 
       {.name = "semantic_registry",
        .aliases = {"SEMANTIC_REGISTRY_PATH", "SEMANTIC_REGISTRY_URL"},
@@ -79,6 +84,7 @@ Layer::Options Module::layer_options() const {
   const catalog::Options& catalog = catalog_.options();
   Layer::Options options{.source = catalog.dbt_source, .refresh_seconds = catalog.refresh_seconds};
   read_sources(source_, paths_, services().warehouse, options);
+  options.ignored_options = ignored_options_;
   if (is_enabled_) {
     options.paths = paths_;
     options.registry = registry_;

@@ -32,6 +32,7 @@ class Module final : public toolkit::Module {
   std::vector<fs::path> paths_;
   std::string registry_;
   std::string source_;
+  std::vector<std::string> ignored_options_;
   bool is_enabled_ = true;
   Layer* layer_ = nullptr;
   Runner* runner_ = nullptr;

@@ -110,6 +110,11 @@ Layer::Layer(Options options) : options_(std::move(options)) {
   }
   has_cubes_ = !cubes.empty();
   if (has_cubes_) {
+    configuration_.emplace(
+        [this, cubes](LoadPass& pass) {
+          return project::Configuration::load(pass, cubes, options_.ignored_options);
+        },
+        options_.refresh_seconds);
     slots_.emplace_front(
         [this, cubes, history = std::make_shared<FaultHistory>()](LoadPass& pass) {
           return Loaded(history->admit(cube::load(pass, cubes, options_.sources)), options_.source);
@@ -202,11 +207,21 @@ Models Layer::current(const CallContext& context) {
       models.all.push_back(narrowed(slot, shown(slot, std::move(loaded), context), context));
     std::ranges::move(slot.loaded.problems(context), std::back_inserter(models.problems));
   }
+  if (configuration_) {
+    const auto configuration = configuration_->current(context);
+    for (const Error& obstacle : configuration->obstacles)
+      models.problems.push_back(obstacle.with_hint());
+  }
   const std::scoped_lock lock(served_mutex_);
   served_.hash.clear();
   for (const auto& loaded : models.all)
     served_.hash += (served_.hash.empty() ? "" : ",") + loaded->model.hash;
   return models;
+}
+
+void Layer::check_configuration(const CallContext& context) {
+  const auto configuration = configuration_->current(context);
+  if (!configuration->obstacles.empty()) throw Error(configuration->obstacles.front());
 }
 
 Layer::Version Layer::last_served() {

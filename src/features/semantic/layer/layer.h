@@ -6,6 +6,7 @@
 #include "base/ttl_cache.h"
 #include "features/semantic/layer/docs_index.h"
 #include "features/semantic/layer/loaded.h"
+#include "features/semantic/project/configuration.h"
 #include "platform/watched_files/watched.h"
 #include "query/warehouse/private_tables.h"
 
@@ -44,6 +45,7 @@ class Layer {
     std::function<std::vector<watched_files::Location>(std::string_view)> dbt_artifact;
     warehouse::PrivateTablesNow private_tables;
     const warehouse::Warehouse* warehouse = nullptr;  // Whose policy applies, if any.
+    std::vector<std::string> ignored_options;         // Of cube.js and cube.py.
   };
 
   explicit Layer(Options options);
@@ -69,6 +71,9 @@ class Layer {
   Models current(const CallContext& context);
   // As current(), but it throws UNAVAILABLE when there is no model.
   Models required(const CallContext& context);
+
+  // Throws UNAVAILABLE if the Cube project's configuration lets no query run.
+  void check_configuration(const CallContext& context);
 
   // The digests of the artifacts that `model`, a registry, must have been made from.
   Digests digests(const Model& model, const CallContext& context);
@@ -111,6 +116,7 @@ class Layer {
   std::mutex privacy_mutex_;
   std::mutex served_mutex_;
   Version served_;
+  std::optional<watched_files::Watched<project::Configuration>> configuration_;
   std::list<Slot> slots_;
 };
 

@@ -101,6 +101,7 @@ warehouse::QueryRequest Compilation::request() const {
 Compilation Runner::compile(const Query& query, Faults faults, const CallContext& context) const {
   Models models = layer_.required(context);
   const Model& model = choose_model(models, query, faults).model;
+  if (model.format == Model::Format::kCube) layer_.check_configuration(context);
   if (const std::string reason = layer_.stale_reason(model, context); !reason.empty()) {
     throw Error(ErrorCode::kUnavailable,
                 fmt::format("{}: The semantic registry was made from another dbt {} than the one "
