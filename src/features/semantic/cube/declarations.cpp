@@ -120,6 +120,7 @@ Model Declarations::finish(Model model) && {
     throw watched_files::Artifact{model.origin}.fault("no file in it defines a cube");
   if (cubes_.nodes.empty()) {
     std::vector<std::string> messages;
+    messages.reserve(faults_.size());
     for (const ModelFault& fault : faults_) messages.push_back(fault.error.with_hint());
     throw Error(ErrorCode::kUnavailable, join(messages, " "));
   }

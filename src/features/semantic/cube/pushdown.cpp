@@ -44,6 +44,7 @@ class PushdownWriter {
 
   Expr write() const {
     std::vector<Expr> conditions;
+    conditions.reserve(binding_.periods.size() + binding_.filters.on_rows.size());
     for (const Binding::Period& period : binding_.periods) conditions.push_back(of_period(period));
     for (const Filter* filter : binding_.filters.on_rows) conditions.push_back(of_filter(*filter));
     return all_of(std::move(conditions));
@@ -97,13 +98,14 @@ class PushdownWriter {
       if (target == nullptr) return false;
       // A row that it took out of a joined table would come back as NULL, and pass.
       const bool is_joined = pushdown_.source && *pushdown_.source != pushdown_.root;
-      return !(is_joined && !target->arity && passes_null(*test) &&
-               reads_rows(dimension_of(model_, member)));
+      return !is_joined || target->arity || !passes_null(*test) ||
+             !reads_rows(dimension_of(model_, member));
     };
     if (std::ranges::all_of(filter.tests(), can_push))
       return filter_condition(filter, [&](const Filter& test) { return of_test(test); });
     if (filter.op != Filter::Operator::kAnd) return {};
     std::vector<Expr> parts;
+    parts.reserve(filter.parts.size());
     for (const Filter& part : filter.parts) parts.push_back(of_filter(part));
     return all_of(std::move(parts));
   }
