@@ -46,6 +46,7 @@ include(cmake/PrecompiledHeader.cmake)
 include(cmake/Unity.cmake)
 include(cmake/Library.cmake)
 include(cmake/Content.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Pages.cmake)
 include(cmake/Runtime.cmake)
 

@@ -1,7 +1,7 @@
 # The program and what it finds beside itself go in lib/assay. bin/assay is a link to it.
 set(home lib/assay)
 install(TARGETS assay RUNTIME DESTINATION ${home})
-install(TARGETS workbook_reader RUNTIME DESTINATION ${home}/lib)
+install(TARGETS script_runner workbook_reader RUNTIME DESTINATION ${home}/lib)
 set(runtime ${PROJECT_SOURCE_DIR}/deps/runtime/node_modules)
 install(FILES ${runtime}/@chdb/lib-linux-x64-gnu/libchdb.so DESTINATION ${home}/lib)
 install(FILES ${runtime}/vega-datasets/data/flights-3m.parquet DESTINATION ${home}/demo

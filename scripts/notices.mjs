@@ -86,6 +86,12 @@ const notices = [
     "deps/runtime/node_modules/vega-datasets",
     "two data files for the demo, and none of its code. Its flights are from the US Bureau of\nTransportation Statistics, and its airports from the US Federal Aviation Administration.",
   ),
+  npmNotice("cube-runtime/node_modules/acorn", "compiled into assay-script-runner"),
+  // Its package has no file of its licence.
+  npmNotice(
+    "cube-runtime/node_modules/minijinja-js",
+    `compiled into assay-script-runner\n\n${read("/usr/share/common-licenses/Apache-2.0")}`,
+  ),
   ...pages,
   ...DEBIAN.map(
     (name) =>

@@ -11,7 +11,7 @@ void add_modules(toolkit::Modules& modules) {
   auto& catalog = modules.add<catalog::Module>(policy);
   modules.add<sql_tools::Module>();
   modules.add<table_options::Module>();
-  auto& semantic = modules.add<semantic::Module>(catalog);
+  auto& semantic = modules.add<semantic::Module>(policy, catalog);
   auto& snapshots = modules.add<snapshots::Module>(catalog);
   auto& sql_metrics = modules.add<sql_metrics::Module>(catalog, semantic, snapshots);
   auto& alerts = modules.add<alerts::Module>(sql_metrics);

@@ -1,7 +1,7 @@
 #include "features/dashboards/module.h"
 
 #include "base/web/assets.h"
-#include "query/warehouse/kept_policy.h"
+#include "query/warehouse/model_rules.h"
 
 namespace assay::dashboards {
 namespace {
@@ -37,7 +37,7 @@ config::Settings Module::settings() {
 void Module::open() {
   const toolkit::Services& all = services();
   const auto view_of = [&all](const Caller& caller) {
-    return warehouse::view_key(all.warehouse, CallContext().on_behalf_of(caller));
+    return warehouse::view_key_with_models(all.warehouse, CallContext().on_behalf_of(caller));
   };
   // NOLINTNEXTLINE(modernize-make-unique): its members cannot be moved.
   context_ = &all.owner.keep(std::unique_ptr<DashboardContext>(

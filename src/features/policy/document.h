@@ -15,8 +15,10 @@ struct Document {
   Policy policy;
   std::map<std::string, Attributes> attributes;  // By the role, group or caller that has them.
   std::map<std::string, std::string> claims;     // The claim that gives an attribute of that name.
-  // The attributes that conditions use, and whether they take each as a list.
+  // The attributes that are in use, and whether each is taken as a list.
   std::map<std::string, bool> is_list;
+  // Those among them that a Cube project reads, each as text, number, boolean or list.
+  std::map<std::string, std::string> context_types;
 };
 
 }  // namespace assay::policy

@@ -24,7 +24,9 @@ class PolicyReader {
       : yaml_(file), file_name_(fs::path(file).filename()), sources_(sources) {}
 
   Document read(const YAML::Node& root) && {
-    Fields fields = filled(root, "a policy", {"groups", "attributes", "claims", "rules", "limits"});
+    Fields fields =
+        filled(root, "a policy",
+               {"groups", "attributes", "claims", "security_context", "rules", "limits"});
     if (fields.empty()) throw yaml_.fault(root, "the policy is empty", "For none, write rules: []");
     if (fields.contains("groups")) read_groups(fields["groups"]);
     if (fields.contains("rules")) {
@@ -33,6 +35,7 @@ class PolicyReader {
     if (fields.contains("limits")) {
       for (const YAML::Node& limit : list(fields["limits"], "limits")) read_limit(limit);
     }
+    if (fields.contains("security_context")) read_context_types(fields["security_context"]);
     if (fields.contains("attributes")) read_attributes(fields["attributes"]);
     if (fields.contains("claims")) {
       for (const auto& [name, key, path] : entries(fields["claims"], "claims", trimmed))
@@ -138,6 +141,17 @@ class PolicyReader {
     for (const auto& each : document_.is_list) used.push_back(each.first);
     throw yaml_.fault(key, "no rule's rows use the attribute " + abbreviate(name),
                       nearest_hint(name, used));
+  }
+
+  void read_context_types(const YAML::Node& node) {
+    for (const auto& [name, key, value] : entries(node, "security_context", trimmed)) {
+      const std::string type = text(value, "an attribute's type");
+      if (!is_one_of(type, {"text", "number", "boolean", "list"}))
+        throw yaml_.fault(value, name + " must be text, number, boolean or list");
+      if (document_.is_list.emplace(name, type == "list").first->second != (type == "list"))
+        throw yaml_.fault(key, name + " is used both as a list and as one value");
+      document_.context_types[attribute_name(key)] = type;
+    }
   }
 
   void read_attributes(const YAML::Node& node) {

@@ -13,7 +13,9 @@ assay_library(features/semantic/layer
 assay_library(features/semantic/manifest USES features/semantic platform/watched_files)
 assay_library(features/semantic/plan
   USES base/calendar features/semantic query/groups query/sql query/sql/builder query/sql/text)
-assay_library(features/semantic/project USES platform/watched_files)
+assay_library(features/semantic/project
+  USES base/config features/semantic features/semantic/cube platform/watched_files query/policy
+  OPTIMISE -Os)
 assay_library(features/semantic/registry
   USES features/semantic features/semantic/manifest features/semantic/plan platform/watched_files
        query/sql/builder)
@@ -23,6 +25,7 @@ assay_library(features/semantic/tools
        toolkit
   OPTIMISE -Os)
 assay_library(features/semantic/module
-  USES base/content features/catalog/module features/semantic/layer features/semantic/tools
+  USES base/content features/catalog/module features/policy features/policy/module
+       features/semantic/layer features/semantic/project features/semantic/tools
        platform/watched_files toolkit
   OPTIMISE -Os)

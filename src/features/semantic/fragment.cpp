@@ -6,6 +6,7 @@
 #include <set>
 #include "base/error.h"
 #include "base/text.h"
+#include "base/url.h"
 
 namespace assay::semantic {
 namespace {
@@ -219,10 +220,22 @@ class Scanner {
         braces_ == Braces::kSingle ? replace_all(replace_all(text, "\\{", "{"), "\\}", "}") : text;
   }
 
+  bool add_value(const Token& token) {
+    std::string_view text = token.text;
+    if (token.kind != Token::Kind::kBraces) {
+      if (text.find("{" + std::string(kValueMark)) == std::string_view::npos) return false;
+      throw malformed("has a value of the security context within a string or a name");
+    }
+    const auto value = consume(text, kValueMark) ? percent_decode(text) : std::nullopt;
+    if (value) fragment_.pieces.push_back({Piece::Kind::kLiteral, *value});
+    return value.has_value();
+  }
+
   // Returns how many further tokens it took.
   std::size_t add(std::size_t at) {
     const Token& token = tokens_[at];
     const Token after = peek(at + 1);
+    if (braces_ == Braces::kSingle && add_value(token)) return 0;
     if (token.kind == Token::Kind::kBraces) {
       const bool has_column = after.is(".") && peek(at + 2).is_name();
       fragment_.pieces.push_back({Piece::Kind::kBraces, std::string(token.text),

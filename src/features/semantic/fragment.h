@@ -7,6 +7,9 @@
 
 namespace assay::semantic {
 
+// In single braces, it starts a string value that is percent-encoded.
+inline constexpr std::string_view kValueMark = "value:";
+
 struct Piece {
   enum class Kind : std::uint8_t {
     kText,

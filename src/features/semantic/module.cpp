@@ -4,6 +4,10 @@
 
 #include "base/content/text_folder.h"
 #include "base/text.h"
+#include "features/policy/module.h"
+#include "features/policy/security_context.h"
+#include "features/semantic/layer/stored_rows.h"
+#include "features/semantic/project/project.h"
 #include "features/semantic/tools/tools.h"
 #include "platform/watched_files/location_setting.h"
 
@@ -51,7 +55,7 @@ config::Settings Module::settings() {
   return {
       {.name = "models",
        .type = config::existing_paths(paths_),
-       .help = "Folders of Cube YAML, and `semantic_manifest.json` or `semantic_registry.json` "
+       .help = "Folders of Cube models, and `semantic_manifest.json` or `semantic_registry.json` "
                "files. They enable the metric tools."},
       {.name = "models_source",
        .type = config::text(source_),
@@ -61,10 +65,13 @@ config::Settings Module::settings() {
            "`ASSAY_MODELS`.",
        .is_own_data = true},
       {.name = "cube_ignored_options",
-       .type = config::names(ignored_options_),
-       .help =
-           "Options of `cube.js` or `cube.py` to go without, such as `query_rewrite`. Otherwise "
-           "one that assay cannot honour stops the model's queries."},
+       .type = config::names(cube_.ignored_options),
+       .help = "Options of `cube.js` or `cube.py` to go without, such as `query_rewrite`, or those "
+               "files. Otherwise one that assay cannot honour stops the model's queries."},
+      {.name = "cube_variables",
+       .type = config::names(cube_.variables),
+       .help = "Variables that a Cube project's JavaScript and Jinja may read, beside those that "
+               "start with `CUBE`."},
 
       {.name = "semantic_registry",
        .aliases = {"SEMANTIC_REGISTRY_PATH", "SEMANTIC_REGISTRY_URL"},
@@ -84,7 +91,6 @@ Layer::Options Module::layer_options() const {
   const catalog::Options& catalog = catalog_.options();
   Layer::Options options{.source = catalog.dbt_source, .refresh_seconds = catalog.refresh_seconds};
   read_sources(source_, paths_, services().warehouse, options);
-  options.ignored_options = ignored_options_;
   if (is_enabled_) {
     options.paths = paths_;
     options.registry = registry_;
@@ -101,8 +107,12 @@ Layer::Options Module::layer_options() const {
 void Module::open() {
   Layer::Options options = layer_options();
   options.warehouse = &services().warehouse;
+  options.cube = cube_;
+  options.cube.security_context =
+      std::bind_front(policy::security_context_of, std::ref(policy_.in_force()));
   layer_ = &services().owner.make<Layer>(std::move(options));
   runner_ = &services().owner.make<Runner>(*layer_, services().warehouse);
+  services().warehouse.govern_models_with(services().owner.make<StoredRows>(*layer_));
   catalog_.add_metric_source(std::bind_front(&Module::add_metrics, this));
 }
 
@@ -184,6 +194,11 @@ void Module::diagnose(toolkit::Findings& findings) {
   const Models models = layer_->current(context);
   for (const auto& loaded : models.all) {
     for (const std::string& remark : loaded->model.remarks) findings.note(remark);
+    if (loaded->model.format == Model::Format::kCube &&
+        layer_->project()->has_rules(loaded->model, context))
+      findings.note(
+          "The Cube project has rules of its own. They hold for its queries, and not for SQL that "
+          "is sent to its tables. It is checked here as the caller local, with all members shown.");
     // These need no warehouse, which may be down.
     for (const ModelFault& fault : loaded->model.faults) findings.fix(fault.error.with_hint());
     findings.run([&] {

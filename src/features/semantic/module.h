@@ -4,12 +4,16 @@
 #include "features/semantic/layer/runner.h"
 #include "toolkit/module.h"
 
+namespace assay::policy {
+class Module;
+}  // namespace assay::policy
+
 namespace assay::semantic {
 
 // Governed metrics, from Cube models, dbt's semantic manifest or a semantic registry.
 class Module final : public toolkit::Module {
  public:
-  explicit Module(catalog::Module& catalog) : catalog_(catalog) {}
+  Module(policy::Module& policy, catalog::Module& catalog) : policy_(policy), catalog_(catalog) {}
 
   config::Settings settings() override;
   void open() override;
@@ -28,11 +32,12 @@ class Module final : public toolkit::Module {
   Layer::Options layer_options() const;
   void add_metrics(catalog::Finder::Metrics& metrics, const CallContext& context) const;
 
+  policy::Module& policy_;
   catalog::Module& catalog_;
   std::vector<fs::path> paths_;
   std::string registry_;
   std::string source_;
-  std::vector<std::string> ignored_options_;
+  project::Settings cube_;
   bool is_enabled_ = true;
   Layer* layer_ = nullptr;
   Runner* runner_ = nullptr;

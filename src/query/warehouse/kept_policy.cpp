@@ -7,6 +7,7 @@
 #include "query/policy/kept_views.h"
 #include "query/sql/text/column_use.h"
 #include "query/warehouse/grouping.h"
+#include "query/warehouse/model_rules.h"
 #include "query/warehouse/origin_rules.h"
 
 namespace assay::warehouse {
@@ -171,6 +172,22 @@ policy::TableView view_now(const Source& source, const sql::TableName& table,
   }
 }
 
+std::optional<std::string> model_objection(const Warehouse& warehouse,
+                                           std::span<const Origin> origins,
+                                           const CallContext& context) {
+  if (warehouse.model_rules() == nullptr) return std::nullopt;
+  for (const Origin& origin : origins) {
+    const json::Object* view = json::member(origin.policy, kModelViewKey).if_object();
+    if (view == nullptr) continue;
+    const std::string_view maker = json::text_of(json::member(origin.policy, kModelMakerKey));
+    const bool is_maker =
+        !maker.empty() && context.caller() != nullptr && context.caller()->id == maker;
+    if (auto found = warehouse.model_rules()->objection(*view, is_maker, warehouse.timed(context)))
+      return found;
+  }
+  return std::nullopt;
+}
+
 // The same database account, for an admin whom no rule names and who is in no group.
 CallContext as_any_admin(const CallContext& context) {
   Caller admin = context.caller() == nullptr ? Caller() : *context.caller();
@@ -185,6 +202,7 @@ CallContext as_any_admin(const CallContext& context) {
 std::optional<std::string> policy_objection(const Warehouse& warehouse,
                                             std::span<const Origin> origins,
                                             const CallContext& context) {
+  if (auto found = model_objection(warehouse, origins, context)) return found;
   if (view_key(warehouse, context).empty() &&
       std::ranges::all_of(origins, [](const Origin& origin) {
         return origin.policy.empty() && !origin.sql.empty();
@@ -216,7 +234,10 @@ void check_policy(const Warehouse& warehouse, std::span<const Origin> origins,
 }
 
 Origins without_maker(Origins origins) {
-  for (Origin& origin : origins) policy::forget_maker(origin.policy);
+  for (Origin& origin : origins) {
+    policy::forget_maker(origin.policy);
+    origin.policy.erase(kModelMakerKey);
+  }
   return origins;
 }
 
@@ -248,6 +269,11 @@ std::string view_key(const Source& source, const CallContext& context) {
 
 std::string view_key(const Warehouse& warehouse, const CallContext& context) {
   return view_key(warehouse.source({}), context);
+}
+
+std::string view_key_with_models(const Warehouse& warehouse, const CallContext& context) {
+  const ModelRules* rules = warehouse.model_rules();
+  return view_key(warehouse, context) + (rules == nullptr ? "" : rules->view_key(context));
 }
 
 bool hides_any_of(const Source& source, const sql::TableName& table, const CallContext& context) {

@@ -5,6 +5,7 @@
 #include "platform/store/source_ids.h"
 #include "query/policy/kept_views.h"
 #include "query/sql/scope.h"
+#include "query/warehouse/model_rules.h"
 #include "query/warehouse/origin_rules.h"
 
 namespace assay::warehouse {
@@ -122,7 +123,10 @@ std::vector<std::string> rules_of(std::span<const Origin> origins) {
   std::vector<std::string> rules;
   for (const Origin& origin : origins) {
     if (origin.policy.empty()) continue;
-    for (std::string& rule : policy::KeptViews(origin.policy).rules()) {
+    std::vector<std::string> own = policy::KeptViews(origin.policy).rules();
+    std::ranges::move(json::Record(json::member(origin.policy, kModelViewKey)).texts("rules"),
+                      std::back_inserter(own));
+    for (std::string& rule : own) {
       if (!contains(rules, rule)) rules.push_back(std::move(rule));
     }
   }

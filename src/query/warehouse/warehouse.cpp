@@ -13,6 +13,7 @@
 #include "query/warehouse/grouping.h"
 #include "query/warehouse/inputs.h"
 #include "query/warehouse/joining_hint.h"
+#include "query/warehouse/model_rules.h"
 #include "query/warehouse/origin_rules.h"
 #include "query/warehouse/others_queries.h"
 #include "query/warehouse/policy_effects.h"
@@ -126,6 +127,15 @@ void add_meanings(const QueryRequest& request, std::span<engine::Column> columns
     if (found == request.meanings.end()) continue;
     std::string written = std::exchange(column.meaning, found->second).unit;
     if (column.meaning.unit.empty()) column.meaning.unit = std::move(written);
+  }
+}
+
+// Each origin gets it, since a copy's may stand in for the statement's own.
+void note_model_view(const json::Object& view, Origins& origins, const CallContext& context) {
+  if (view.empty()) return;
+  for (Origin& origin : origins) {
+    origin.policy[kModelViewKey] = view;
+    if (context.caller() != nullptr) origin.policy[kModelMakerKey] = context.caller()->id;
   }
 }
 
@@ -322,6 +332,7 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
                                          context.caller() == nullptr ? "" : context.caller()->id);
   }
   query.origins_ = trace(source, std::move(origin));
+  if (request.compiled) note_model_view(request.compiled->view, query.origins_, context);
   // The statement's own origin comes last, after those of the copies that it reads.
   if (query.admission_.kind == StatementKind::kSelect && !source.copied_from &&
       !query.origins_.empty() && query.origins_.back().sql == request.sql) {

@@ -47,7 +47,7 @@ test("a file that does not load names its line, and the last good model stays in
       salesModel("", "  - { name: a, extends: b }\n  - { name: b, extends: a }"),
       /cycle of extends/,
     ],
-    [salesModel("{% if x %}"), /m\.yml:20: It uses Jinja/],
+    [salesModel("{% if x %}"), /m\.yml:20: Its Jinja does not render/],
     [
       salesModel([...doubling, measure("name: m40, type: count")].join("\n")),
       /is more than 256 KiB of SQL/,
@@ -93,15 +93,15 @@ test("a file as editors save it loads like a clean one", async (t) => {
   );
 });
 
-test("an access policy is refused by name, however the cube is reached", async (t) => {
+test("a cube that assay cannot support is refused by name, however the cube is reached", async (t) => {
   const guarded = salesModel(
     measure("name: urban, type: sum, sql: price, filters: [{ sql: \"{shops.city} = 'Gent'\" }]"),
     `  - { name: outlets, extends: shops }
   - { name: copy, sql: "SELECT * FROM {shops.sql()}", measures: [{ name: count, type: count }] }
 views:
   - { name: v, cubes: [{ join_path: sales.shops, includes: [rent] }] }
-  - { name: w, access_policy: [{ role: x }], cubes: [{ join_path: sales, includes: [revenue] }] }`,
-  ).replace("sql_table: shops", "sql_table: shops\n    access_policy: [{ role: staff }]");
+  - { name: w, default_filters: [{ member: item }], cubes: [{ join_path: sales, includes: [revenue] }] }`,
+  ).replace("sql_table: shops", "sql_table: shops\n    calendar: true");
   const server = await serveModels(t, { "m.yml": guarded });
   for (const query of [
     ...["shops.rent", "sales.urban", "outlets.rent", "copy.count", "v.rent", "w.revenue"].map(
@@ -112,7 +112,7 @@ views:
   ]) {
     const { code, message } = await server.failure("run_query", { query });
     assert.equal(code, "NOT_ALLOWED");
-    assert.match(message, /m\.yml:\d+: \w+ uses access_policy/);
+    assert.match(message, /m\.yml:\d+: \w+ uses (calendar|default_filters)/);
   }
   assert.deepEqual((await server.call("run_query", REVENUE)).rows, [[10]]);
   assert.equal(
@@ -125,8 +125,8 @@ test("other features that assay lacks, and plans that are not safe, are refused 
   const cases = {
     a: ["type: sum, sql: price, mask: 0", /uses mask/],
     b: [
-      "type: sum, sql: price, filters: [{ sql: \"{SECURITY_CONTEXT.id.filter('id')}\" }]",
-      /uses SECURITY_CONTEXT/,
+      "type: sum, sql: price, filters: [{ sql: \"{SQL_UTILS.convertTz('id')}\" }]",
+      /uses SQL_UTILS/,
     ],
     c: ['type: number, sql: "{revenue}", multi_stage: true, group_by: [item]', /uses group_by/],
     d: [

@@ -58,8 +58,9 @@ class Binder {
   const Member* find(const std::string& name, std::optional<Kind> kind) {
     const Member* member = model_.member(name);
     const bool is_needed_key = member != nullptr && query_.is_ungrouped && member->is_hidden_as_key;
-    if (member == nullptr || !(query_.is_check || (model_.topic_of(*member).is_public &&
-                                                   (member->is_public || is_needed_key)))) {
+    if (member == nullptr ||
+        !(query_.is_check || query_.may_name_hidden ||
+          (model_.topic_of(*member).is_public && (member->is_public || is_needed_key)))) {
       faults_.add_unknown(kind ? word_for(*kind) : "member", name, model_.member_names(kind));
       return nullptr;
     }
@@ -169,7 +170,8 @@ class Binder {
     std::vector<std::size_t> path;
     for (const std::string& name : names) {
       const auto table = std::ranges::find(model_.tables, name, &Table::name);
-      if (table == model_.tables.end() || !(table->is_public || query_.is_check)) {
+      if (table == model_.tables.end() ||
+          !(table->is_public || query_.is_check || query_.may_name_hidden)) {
         faults_.add_unknown("cube", name, {});
         return;
       }

@@ -68,23 +68,9 @@ class Converter {
   std::size_t room_;
 };
 
-// Cube renders a file as a template first, which could change anything in it.
-void refuse_jinja(const watched_files::Artifact& file) {
-  std::size_t number = 0;
-  for (const std::string& line : split(file.text, '\n')) {
-    ++number;
-    if (trim(line).starts_with('#') ||
-        (line.find("{%") == std::string::npos && line.find("{{") == std::string::npos))
-      continue;
-    throw Place{file.origin, number}.fault("It uses Jinja, which assay does not support.",
-                                           "Give assay the YAML that the template renders to.");
-  }
-}
-
 }  // namespace
 
 Node Node::parse(const watched_files::Artifact& file) {
-  refuse_jinja(file);
   try {
     Converter converter(file);
     Node all{.kind = Kind::kList};

@@ -2,9 +2,10 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "features/semantic/cube/cube.h"
 #include "features/semantic/dbt/dbt.h"
 #include "features/semantic/layer/privacy.h"
+#include "features/semantic/project/load.h"
+#include "features/semantic/project/project.h"
 #include "features/semantic/registry/registry.h"
 #include "platform/watched_files/json_cursor.h"
 #include "query/policy/enforcer.h"
@@ -96,32 +97,32 @@ std::pair<const Loaded*, const Member*> Models::find(std::string_view name) cons
 }
 
 Layer::Layer(Options options) : options_(std::move(options)) {
-  std::vector<fs::path> cubes;
+  project::Settings cubes = options_.cube;
   for (const fs::path& path : options_.paths) {
     if (const auto file = json_file_at(path)) {
       add_file(Location(file->string()), options_.sources[path]);
     } else {
-      cubes.push_back(path);
+      cubes.paths.push_back(path);
     }
   }
   if (!options_.registry.empty()) {
     const Location given(options_.registry);
     add_file(given.is_folder() ? given.child("semantic_registry.json") : given, "");
   }
-  has_cubes_ = !cubes.empty();
-  if (has_cubes_) {
-    configuration_.emplace(
-        [this, cubes](LoadPass& pass) {
-          return project::Configuration::load(pass, cubes, options_.ignored_options);
-        },
-        options_.refresh_seconds);
-    slots_.emplace_front(
-        [this, cubes, history = std::make_shared<FaultHistory>()](LoadPass& pass) {
-          return Loaded(history->admit(cube::load(pass, cubes, options_.sources)), options_.source);
-        },
-        options_.refresh_seconds);
-  }
+  if (cubes.paths.empty()) return;
+  cubes.sources = options_.sources;
+  project_ = std::make_unique<project::Project>(std::move(cubes), options_.refresh_seconds);
+  slots_.emplace_front(
+      [this, history = std::make_shared<FaultHistory>()](LoadPass& pass) {
+        Model model = project::load(pass, project_->settings(), {.is_outline = true}, {});
+        // An earlier model would lack the rules that this edit adds.
+        if (!model.caller_view) model = history->admit(std::move(model));
+        return Loaded(std::move(model), options_.source);
+      },
+      options_.refresh_seconds);
 }
+
+Layer::~Layer() = default;
 
 void Layer::add_file(const Location& file, const std::string& source) {
   const double refresh = options_.refresh_seconds;
@@ -154,10 +155,12 @@ void Layer::add_file(const Location& file, const std::string& source) {
 }
 
 void Layer::start() {
+  if (project_) project_->configuration().start();
   for (Slot& slot : slots_) slot.loaded.start();
 }
 
 void Layer::expire() {
+  if (project_) project_->configuration().expire();
   for (Slot& slot : slots_) {
     slot.loaded.expire();
     if (slot.digests) slot.digests->expire();
@@ -200,28 +203,52 @@ std::shared_ptr<const Loaded> Layer::narrowed(Slot& slot, std::shared_ptr<const 
   return left;
 }
 
+std::shared_ptr<const Loaded> Layer::cube_outline(const CallContext& context) {
+  return project_ ? slots_.front().loaded.if_loaded(context) : nullptr;
+}
+
+std::shared_ptr<const Loaded> Layer::cubes_for(std::shared_ptr<const Loaded> outline,
+                                               const CallContext& context) {
+  if (!outline->model.caller_view) return outline;
+  const Identity identity = project_->identify(context);
+  const std::string key = identity.key();
+  if (const auto known = callers_cubes_.find(key); known && known->first == outline)
+    return known->second;
+  LoadPass pass(context);
+  auto own = std::make_shared<const Loaded>(
+      project::load(pass, project_->settings(), identity, context), options_.source);
+  callers_cubes_.keep(key, {std::move(outline), own});
+  return own;
+}
+
+std::shared_ptr<const Loaded> Layer::callers_cubes(std::shared_ptr<const Loaded> outline,
+                                                   std::vector<std::string>& problems,
+                                                   const CallContext& context) {
+  for (const Error& obstacle : project_->obstacles(outline ? &outline->model : nullptr, context))
+    problems.push_back(obstacle.with_hint());
+  try {
+    return outline ? cubes_for(std::move(outline), context) : nullptr;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kTimeout) throw;
+    problems.push_back(error.with_hint());
+    return nullptr;
+  }
+}
+
 Models Layer::current(const CallContext& context) {
   Models models;
   for (Slot& slot : slots_) {
-    if (auto loaded = slot.loaded.if_loaded(context))
-      models.all.push_back(narrowed(slot, shown(slot, std::move(loaded), context), context));
+    auto loaded = slot.loaded.if_loaded(context);
     std::ranges::move(slot.loaded.problems(context), std::back_inserter(models.problems));
-  }
-  if (configuration_) {
-    const auto configuration = configuration_->current(context);
-    for (const Error& obstacle : configuration->obstacles)
-      models.problems.push_back(obstacle.with_hint());
+    if (!slot.file) loaded = callers_cubes(std::move(loaded), models.problems, context);
+    if (loaded)
+      models.all.push_back(narrowed(slot, shown(slot, std::move(loaded), context), context));
   }
   const std::scoped_lock lock(served_mutex_);
   served_.hash.clear();
   for (const auto& loaded : models.all)
     served_.hash += (served_.hash.empty() ? "" : ",") + loaded->model.hash;
   return models;
-}
-
-void Layer::check_configuration(const CallContext& context) {
-  const auto configuration = configuration_->current(context);
-  if (!configuration->obstacles.empty()) throw Error(configuration->obstacles.front());
 }
 
 Layer::Version Layer::last_served() {

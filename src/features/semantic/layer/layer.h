@@ -6,7 +6,7 @@
 #include "base/ttl_cache.h"
 #include "features/semantic/layer/docs_index.h"
 #include "features/semantic/layer/loaded.h"
-#include "features/semantic/project/configuration.h"
+#include "features/semantic/project/settings.h"
 #include "platform/watched_files/watched.h"
 #include "query/warehouse/private_tables.h"
 
@@ -15,6 +15,9 @@ class Warehouse;
 }  // namespace assay::warehouse
 
 namespace assay::semantic {
+namespace project {
+class Project;
+}  // namespace project
 
 // The SHA-256 of the dbt artifacts in use. Each is empty when there is no such file.
 struct Digests {
@@ -45,13 +48,14 @@ class Layer {
     std::function<std::vector<watched_files::Location>(std::string_view)> dbt_artifact;
     warehouse::PrivateTablesNow private_tables;
     const warehouse::Warehouse* warehouse = nullptr;  // Whose policy applies, if any.
-    std::vector<std::string> ignored_options;         // Of cube.js and cube.py.
+    project::Settings cube;  // But for its paths and sources, which are among those above.
   };
 
   explicit Layer(Options options);
+  ~Layer();
 
   bool is_configured() const { return !slots_.empty(); }
-  bool has_cubes() const { return has_cubes_; }
+  bool has_cubes() const { return project_ != nullptr; }
   const std::string& source() const { return options_.source; }
 
   // Begins to load, in the background.
@@ -72,8 +76,13 @@ class Layer {
   // As current(), but it throws UNAVAILABLE when there is no model.
   Models required(const CallContext& context);
 
-  // Throws UNAVAILABLE if the Cube project's configuration lets no query run.
-  void check_configuration(const CallContext& context);
+  // Null without Cube models.
+  project::Project* project() const { return project_.get(); }
+  // The Cube model as it is for nobody in particular. Null if there is none.
+  std::shared_ptr<const Loaded> cube_outline(const CallContext& context);
+  // That model as it is for the caller. Throws NOT_ALLOWED or UNAVAILABLE.
+  std::shared_ptr<const Loaded> cubes_for(std::shared_ptr<const Loaded> outline,
+                                          const CallContext& context);
 
   // The digests of the artifacts that `model`, a registry, must have been made from.
   Digests digests(const Model& model, const CallContext& context);
@@ -106,17 +115,23 @@ class Layer {
 
   void add_file(const watched_files::Location& file, const std::string& source);
   Slot* slot_of(const Model& model);
+  // As cubes_for(), but it gives null and a problem in place of throwing.
+  std::shared_ptr<const Loaded> callers_cubes(std::shared_ptr<const Loaded> outline,
+                                              std::vector<std::string>& problems,
+                                              const CallContext& context);
   std::shared_ptr<const Loaded> shown(Slot& slot, std::shared_ptr<const Loaded> whole,
                                       const CallContext& context);
   std::shared_ptr<const Loaded> narrowed(Slot& slot, std::shared_ptr<const Loaded> whole,
                                          const CallContext& context) const;
 
   Options options_;
-  bool has_cubes_ = false;
+  std::unique_ptr<project::Project> project_;
   std::mutex privacy_mutex_;
   std::mutex served_mutex_;
   Version served_;
-  std::optional<watched_files::Watched<project::Configuration>> configuration_;
+  // An outline, and the model for one caller, by Identity::key().
+  TtlCache<std::pair<std::shared_ptr<const Loaded>, std::shared_ptr<const Loaded>>> callers_cubes_{
+      3600, 128};
   std::list<Slot> slots_;
 };
 

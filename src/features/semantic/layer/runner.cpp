@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "features/semantic/plan/small_groups.h"
+#include "features/semantic/project/project.h"
 #include "query/groups/plain_sql.h"
 #include "query/warehouse/grouping.h"
 
@@ -84,7 +85,7 @@ void add_faults_behind(const Model& model, const Query& query, std::vector<std::
 }  // namespace
 
 warehouse::QueryRequest Compilation::request() const {
-  warehouse::Compiled compiled{.warnings = plan.warnings};
+  warehouse::Compiled compiled{.warnings = plan.warnings, .view = view};
   std::map<std::string, engine::Meaning> meanings;
   for (const Plan::Column& column : plan.columns) {
     compiled.column_names.push_back(column.name);
@@ -101,7 +102,6 @@ warehouse::QueryRequest Compilation::request() const {
 Compilation Runner::compile(const Query& query, Faults faults, const CallContext& context) const {
   Models models = layer_.required(context);
   const Model& model = choose_model(models, query, faults).model;
-  if (model.format == Model::Format::kCube) layer_.check_configuration(context);
   if (const std::string reason = layer_.stale_reason(model, context); !reason.empty()) {
     throw Error(ErrorCode::kUnavailable,
                 fmt::format("{}: The semantic registry was made from another dbt {} than the one "
@@ -113,8 +113,13 @@ Compilation Runner::compile(const Query& query, Faults faults, const CallContext
   std::vector<std::string> problems = models.problems;
   for (const auto& loaded : models.all) add_faults_behind(loaded->model, query, problems);
   try {
-    return on_callers_source(compile(std::move(models), model, query, std::move(faults)), *this,
-                             context);
+    project::Project::Governed governed =
+        model.format == Model::Format::kCube
+            ? layer_.project()->govern(model, query, faults, context)
+            : project::Project::Governed{query};
+    Compilation compilation = compile(std::move(models), model, governed.query, std::move(faults));
+    compilation.view = std::move(governed.view);
+    return on_callers_source(std::move(compilation), *this, context);
   } catch (const Rejection& rejection) {
     if (problems.empty() || rejection.code() != ErrorCode::kNotFound) throw;
     // The member may be in a file that did not load.
@@ -127,6 +132,7 @@ Compilation Runner::compile(const Query& query, Faults faults, const CallContext
 Compilation Runner::compile(Models models, const Model& model, const Query& query, Faults faults,
                             bool quotes_names) const {
   Compilation compilation{std::move(models), &model};
+  compilation.query = query;
   compilation.plan = plan(model, query, faults, quotes_names);
   std::vector<std::string>& warnings = compilation.plan.warnings;
   warnings.insert(warnings.end(), compilation.models.problems.begin(),
@@ -153,7 +159,7 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
   const std::size_t beside_rows = warehouse_.limits().reply_bytes / 2;
   const auto execute = [&](const Compilation& compilation) {
     warehouse::QueryRequest request = compilation.request();
-    request.compiled->records_limit = caps.is_limit;
+    request.compiled->records_limit = caps.is_limit && !compilation.query.limit;
     on_admit(request);
     return warehouse_.execute(warehouse_.admit(std::move(request), limited), caps.rows, caller,
                               beside_rows);
@@ -180,7 +186,7 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
     const warehouse::QueryRequest counting{
         .sql = count_sql_of(compilation.plan, *compilation.dialect),
         .source = compilation.source,
-        .compiled = warehouse::Compiled(),
+        .compiled = warehouse::Compiled{.view = compilation.view},
         .grouping = grouping_for(compilation, count_sql_of)};
     answered.total = warehouse_.execute(warehouse_.admit(counting, limited), 1, caller);
   }

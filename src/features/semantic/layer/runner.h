@@ -17,6 +17,8 @@ struct Compilation {
   const sql::Dialect* dialect = nullptr;
   std::string sql;
   std::vector<std::string> where;  // The caller's own conditions in it.
+  json::Object view;               // As warehouse::Compiled has it.
+  Query query;                     // As it was planned, with what the project's rules add.
 };
 
 struct Answered {
