@@ -266,3 +266,25 @@ test("FILTER_PARAMS refuses a filter that its function would get wrong", async (
   ] as const)
     assert.match((await server.failure("run_query", { query })).message, message);
 });
+
+test("an aggregate may take a calculated measure that has a value for each row", async (t) => {
+  const server = await serveModels(t, {
+    "m.yml": salesModel(
+      [
+        'name: doubled, type: sum, sql: "2 * {net}"',
+        'name: net, type: number, sql: "price - {fee}"',
+        'name: fee, type: number, sql: "{shops}.rent / 100"',
+        'name: nested, type: sum, sql: "{share}"',
+        'name: share, type: number, sql: "{revenue} / 2"',
+        'name: looped, type: sum, sql: "{loop}"',
+        'name: loop, type: number, sql: "{loop} + 1"',
+      ]
+        .map(measure)
+        .join("\n"),
+    ),
+  });
+  const of = (name: string) => ({ query: { measures: [`sales.${name}`] } });
+  assert.deepEqual((await server.call("run_query", of("doubled"))).rows, [[12]]);
+  for (const name of ["nested", "looped"])
+    assert.match((await server.failure("run_query", of(name))).message, /refers to the measure/);
+});

@@ -66,15 +66,47 @@ class Linker {
         continue;
       }
       resolve(piece, table, owner);
-      if (piece.kind != Piece::Kind::kMetric || takes_metrics || !owner.unsupported.empty())
-        continue;
-      throw owner.place.fault(
-          fmt::format("{} refers to the measure {}.", owner.name, model_.metrics[piece.index].name),
-          "Only a measure of type number, string, time or boolean, or a sub_query dimension, can.");
     }
+    if (!takes_metrics && owner.unsupported.empty()) write_out_measures(sql, owner);
   }
 
  private:
+  // A calculated measure that aggregates nothing has a value for each row, like a dimension.
+  static bool is_of_one_row(const Metric& metric) {
+    return metric.kind == Metric::Kind::kFormula && !metric.sql.has_aggregate &&
+           metric.shifts.empty() && metric.unsupported.empty();
+  }
+
+  // Puts the SQL of each such measure in its place. Any other measure is a fault.
+  void write_out_measures(Fragment& sql, const Definition& owner) const {
+    constexpr std::size_t kMostWrittenOut = 200;  // It ends a cycle.
+    std::size_t count = 0;
+    for (auto at = sql.pieces.begin(); at != sql.pieces.end(); ++at) {
+      if (at->kind != Piece::Kind::kMetric) continue;
+      const Metric& metric = model_.metrics[at->index];
+      if (metric.is_faulty) throw fault_of(metric);
+      if (!is_of_one_row(metric) || ++count > kMostWrittenOut) {
+        throw owner.place.fault(
+            fmt::format("{} refers to the measure {}.", owner.name, metric.name),
+            "Only a measure of type number, string, time or boolean, or a sub_query dimension, "
+            "can.");
+      }
+      std::vector<Piece> pieces = metric.sql.pieces;
+      for (Piece& piece : pieces) {
+        if (piece.kind == Piece::Kind::kBraces) resolve(piece, metric.table, metric);
+        if (piece.is_column)
+          piece = {.kind = Piece::Kind::kColumn,
+                   .text = piece.text,
+                   .table = metric.table,
+                   .path = {metric.table}};
+        if (piece.path == std::vector{metric.table}) piece.path = at->path;
+      }
+      pieces.push_back({.text = ")"});
+      *at = {.text = "("};
+      at = sql.pieces.insert(at + 1, pieces.begin(), pieces.end()) - 1;
+    }
+  }
+
   void link_or_disable(Fragment& sql, std::size_t table, Definition& owner, bool takes_metrics) {
     attempt(model_, owner, [&] { link(sql, table, owner, takes_metrics); });
     if (owner.is_faulty) sql = {};
