@@ -27,7 +27,7 @@ void add_modules(toolkit::Modules& modules) {
   auto& evm = modules.add<evm::Module>();
   auto& dashboards = modules.add<dashboards::Module>();
   modules.add<report_sharing::Module>(reports, alerts, dashboards);
-  modules.add<metric_lab::Module>(catalog, reports);
+  modules.add<metric_lab::Module>(catalog, semantic, reports);
   auto& grafana = modules.add<grafana::Module>();
   modules.add<scaffold::Module>(catalog);  // In compat/cerebro.
 

@@ -5,6 +5,8 @@
 #include "base/wording.h"
 #include "features/metric_lab/table_question.h"
 #include "features/reports/tools/publishing.h"
+#include "features/semantic/query.h"
+#include "features/semantic/tools/common.h"
 #include "query/warehouse/grouping.h"
 #include "toolkit/queries.h"
 
@@ -23,6 +25,7 @@ struct Arguments {
   std::string database;
   std::vector<std::string> measures;
   std::vector<std::string> dimensions;
+  std::vector<std::string> total_of;  // For a pivot's totals: both its dimensions.
   json::Array filters;
   std::vector<std::string> order_by;
   std::int64_t limit = kUsualRows;
@@ -38,8 +41,9 @@ using A = mcp::Argument<Arguments>;
 
 class Explorer {
  public:
-  Explorer(const mcp::Registry& registry, catalog::Finder& finder, reports::ReportContext& reports)
-      : registry_(registry), finder_(finder), reports_(reports) {}
+  Explorer(const mcp::Registry& registry, catalog::Finder& finder, const semantic::Runner& runner,
+           reports::ReportContext& reports)
+      : registry_(registry), finder_(finder), runner_(runner), reports_(reports) {}
 
   json::Object fields(const Arguments& given, Call& call) const {
     json::Array found;
@@ -150,9 +154,22 @@ class Explorer {
     return {source, name, source.engine->describe(name, context).columns};
   }
 
-  // run_metrics() and run_sql() return the id of the result.
+  // The next three return the id of the result.
+  std::string run_total(const Arguments& given, Call& call) const {
+    semantic::Faults faults;
+    semantic::Query query =
+        semantic::read_metric_query({given.metrics, given.dimensions, given.filters}, faults);
+    query.joined = given.total_of;
+    semantic::check_size(query);
+    return semantic::answer(runner_, query, std::move(faults),
+                            {static_cast<std::size_t>(given.limit)}, call)
+        .result.receipt.id;
+  }
+
   std::string run_metrics(const Arguments& given, Call& call) const {
-    if (!is_defined_in_sql(given.metrics.front(), call))
+    const bool is_in_sql = is_defined_in_sql(given.metrics.front(), call);
+    if (!is_in_sql && !given.total_of.empty()) return run_total(given, call);
+    if (!is_in_sql)
       return run("query_metrics",
                  {{"metrics", json::strings(given.metrics)},
                   {"dimensions", json::strings(given.dimensions)},
@@ -243,14 +260,15 @@ class Explorer {
 
   const mcp::Registry& registry_;
   catalog::Finder& finder_;
+  const semantic::Runner& runner_;
   reports::ReportContext& reports_;
 };
 
 }  // namespace
 
 void add_exploring_tools(mcp::Registry& registry, catalog::Finder& finder,
-                         reports::ReportContext& reports) {
-  const Explorer explorer(registry, finder, reports);
+                         const semantic::Runner& runner, reports::ReportContext& reports) {
+  const Explorer explorer(registry, finder, runner, reports);
   const A metrics("metrics", &Arguments::metrics, "");
   const A table("table", &Arguments::table, "");
   const A source("source", &Arguments::source, "");
@@ -269,7 +287,7 @@ void add_exploring_tools(mcp::Registry& registry, catalog::Finder& finder,
       {metrics, table, source, type, A("sql", &Arguments::sql, ""),
        A("database", &Arguments::database, ""), A("measures", &Arguments::measures, ""),
        A("dimensions", &Arguments::dimensions, ""), A("filters", &Arguments::filters, ""),
-       A("order_by", &Arguments::order_by, ""),
+       A("order_by", &Arguments::order_by, ""), A("total_of", &Arguments::total_of, ""),
        A("limit", &Arguments::limit, "").between(1, 10'000)},
       std::bind_front(&Explorer::explore, explorer)));
   registry.add(mcp::make_tool<Arguments>(

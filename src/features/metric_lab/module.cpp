@@ -60,7 +60,7 @@ std::vector<mcp::Opener> openers() {
 }  // namespace
 
 void Module::add_tools(mcp::Registry& registry) {
-  add_exploring_tools(registry, catalog_.finder(), reports_.context());
+  add_exploring_tools(registry, catalog_.finder(), semantic_.runner(), reports_.context());
   registry.add(mcp::App{.id = "metric_lab",
                         .title = "Metric Lab",
                         .position = 40,

@@ -1,5 +1,6 @@
 #include "features/semantic/fragment.h"
 
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -155,7 +156,7 @@ class Scanner {
     for (std::size_t at = 0; at < tokens_.size(); ++at) {
       const Token& token = tokens_[at];
       if (token.is(";")) throw malformed("has a semicolon");
-      if (token.is("(")) open.push_back(at);
+      if (token.is("(")) open_bracket(at, open);
       if (!select_depth_ && (token.is("select") || (token.is("with") && peek(at - 1).is("("))))
         select_depth_ = open.size();
       if (token.is(")")) {
@@ -163,6 +164,7 @@ class Scanner {
         fragment_.has_aggregate |=
             !select_depth_ && is_aggregate(peek(open.back() - 1)) && !peek(at + 1).is("over");
         if (select_depth_ == open.size()) select_depth_.reset();
+        if (rows_depth_ == open.size()) rows_depth_.reset();
         open.pop_back();
       }
       if (token.follows_space) add_text(" ");
@@ -182,6 +184,20 @@ class Scanner {
     return token.kind == Token::Kind::kWord &&
            (is_one_of(name, {"count", "sum", "avg", "min", "max", "countif", "sumif", "avgif"}) ||
             name.starts_with("uniq") || name.ends_with("_agg"));
+  }
+
+  void open_bracket(std::size_t at, std::vector<std::size_t>& open) {
+    open.push_back(at);
+    const Token before = peek(at - 1);
+    const std::string name = to_lower(before.text);
+    const auto starts_name = [&](const char* start) { return name.starts_with(start); };
+    // As in FILTER (WHERE x) and WITHIN GROUP (ORDER BY x).
+    const bool is_of_rows =
+        is_aggregate(before) || is_one_of(name, {"filter", "group", "corr", "every"}) ||
+        std::ranges::any_of(
+            std::array{"stddev", "var_", "variance", "covar", "regr_", "bool_", "bit_"},
+            starts_name);
+    if (is_of_rows && !rows_depth_) rows_depth_ = open.size();
   }
 
   // Of the lambda whose arrow is at `arrow`: "x ->" or "(x, y) ->".
@@ -242,7 +258,7 @@ class Scanner {
                                   std::string(has_column ? peek(at + 2).text : "")});
       return has_column ? 2 : 0;
     }
-    if (token.is("/")) {
+    if (token.is("/") && !rows_depth_ && !select_depth_) {
       fragment_.pieces.push_back({Piece::Kind::kDivide});
     } else if (peek(at - 1).is("as") && after.is(")") && is_scalar_type(token)) {
       fragment_.pieces.push_back({Piece::Kind::kType, std::string(token.text)});
@@ -258,7 +274,8 @@ class Scanner {
   Braces braces_;
   std::set<std::string_view> parameters_;
   std::optional<std::size_t>
-      select_depth_;  // Of the outermost open SELECT, whose names are its own.
+      select_depth_;                       // Of the outermost open SELECT, whose names are its own.
+  std::optional<std::size_t> rows_depth_;  // Of the open arguments of an aggregate.
   Fragment fragment_;
 };
 

@@ -14,7 +14,7 @@ struct Piece {
   enum class Kind : std::uint8_t {
     kText,
     kWord,     // A bare or quoted name that stands alone, and so may be a column.
-    kDivide,   // The sign "/".
+    kDivide,   // The sign "/", outside the arguments of an aggregate.
     kType,     // The scalar type in CAST(x AS type).
     kLiteral,  // The string `text`.
     kBraces,   // What stood in braces. A loader replaces it with one of the kinds below.

@@ -64,7 +64,7 @@ void check_size(const Query& query) {
   for (const Filter& filter : query.filters) tests += filter.tests().size();
   if (std::max({query.metrics.size(), query.groups.size(), query.segments.size(), tests,
                 query.where.size(), query.periods.size(), query.join_paths.size(),
-                query.order ? query.order->size() : 0}) <= kMaxQueryMembers)
+                query.joined.size(), query.order ? query.order->size() : 0}) <= kMaxQueryMembers)
     return;
   throw Error(ErrorCode::kTooLarge,
               fmt::format("A list in the query has more than {} items.", kMaxQueryMembers),

@@ -133,7 +133,7 @@ std::string_view name_of(ValueType type) {
 }
 
 std::string_view name_of(Metric::Kind kind) {
-  return std::array{"simple", "derived", "ratio", "cumulative", "conversion"}.at(
+  return std::array{"simple", "derived", "ratio", "cumulative", "conversion", "multi_stage"}.at(
       static_cast<std::size_t>(kind));
 }
 

@@ -167,6 +167,20 @@ struct Conversion {
   std::vector<std::pair<std::string, std::string>> equal_properties;
 };
 
+// How a multi-stage measure of Cube's changes the query's groups. Each list is of dimensions.
+struct Stage {
+  enum class Kind : std::uint8_t {
+    kAggregate,  // `aggregation` of `sql`.
+    kFormula,
+    kRank,  // `sql` is the list of sort keys.
+  };
+
+  Kind kind = Kind::kAggregate;
+  std::optional<Fragment> group_by;
+  Fragment reduce_by;
+  Fragment add_group_by;
+};
+
 struct Metric : Definition {
   enum class Kind : std::uint8_t {
     kAggregate,   // `aggregation` of `sql`.
@@ -174,6 +188,7 @@ struct Metric : Definition {
     kRatio,       // The first input divided by the second.
     kCumulative,  // One input over `window`.
     kConversion,  // From the first input's events to the second's.
+    kStaged,      // Computed at other groups than the query's, as `stage` says.
   };
   enum class PeriodValue : std::uint8_t { kFirst, kLast, kAverage };
 
@@ -194,6 +209,7 @@ struct Metric : Definition {
   PeriodValue period_value = PeriodValue::kFirst;
   std::optional<Snapshot> snapshot;
   Conversion conversion;
+  Stage stage;
   bool fills_periods = false;
   std::string null_value;
 

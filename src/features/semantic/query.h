@@ -35,6 +35,9 @@ struct Query {
   std::int64_t offset = 0;
   Clock clock = Clock::now_in({});
   std::vector<std::vector<std::string>> join_paths;
+  // For a total: the dimensions of its breakdown. It makes the same joins, and so covers the same
+  // rows.
+  std::vector<std::string> joined;
   bool names_zone = false;
   bool has_nulls_greatest = false;  // As in Cube. Otherwise they come last either way.
   bool wants_total = false;

@@ -38,6 +38,10 @@ class Evaluation {
 
   const Facts& facts() const { return facts_; }
 
+  // Makes total() and each slice cover the rows that the slice by all of `dimensions` does, since a
+  // model's joins depend on them. Call it first.
+  void break_down_by(std::vector<std::string> dimensions) { breakdown_ = std::move(dimensions); }
+
   // The metric over all its rows: at most one row. It is computed once.
   const warehouse::ResultTable& total();
   json::Value value() { return total().cell(0, value_position()); }
@@ -56,6 +60,7 @@ class Evaluation {
   void note_snapshots(const warehouse::Admitted& query);
 
   Facts facts_;
+  std::vector<std::string> breakdown_;
 
  private:
   std::optional<warehouse::ResultTable> total_;

@@ -40,8 +40,9 @@ class ModelEvaluation final : public Evaluation {
   warehouse::Admitted admit(std::span<const std::string> by) {
     const std::vector<std::string> names(by.begin(), by.end());
     semantic::Faults faults;
-    const semantic::Query query = read_metric_query(
+    semantic::Query query = read_metric_query(
         {.metrics = {facts_.name}, .dimensions = names, .order_by = names}, faults);
+    query.joined = breakdown_;
     warehouse::QueryRequest request =
         runner_.compile(query, std::move(faults), session_.context()).request();
     request.as_of = conditions_.as_of ? format_instant(*conditions_.as_of) : "";

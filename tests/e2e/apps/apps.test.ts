@@ -223,6 +223,24 @@ for (const shop of shops) {
   });
 }
 
+test("the totals of a model's pivot cover the rows of its cells", async (t) => {
+  const server = await HttpServer.start(new Sandbox(t, shopFiles()), {
+    ASSAY_TOKEN: TOKEN,
+    ASSAY_MODELS: CUBE_MODEL,
+  });
+  const view = new URLSearchParams({
+    metrics: '["payments.count"]',
+    dimensions: '["payments.is_refund","orders.channel"]',
+    tab: "pivot",
+  });
+  const page = await signIn(t, browser, `${server.url}/app/metric_lab?${view}`, TOKEN);
+  await see(page, "Totals are computed");
+  const [[ordered]] = await server
+    .as()
+    .rows("SELECT count() FROM payments WHERE order_id IN (SELECT id FROM orders)");
+  assert.equal((await rowsOf(page)).at(-1)?.split(" ").at(-1), String(ordered));
+});
+
 test("an admin makes a token, accepts a proposal and finds both in the log", async (t) => {
   const server = await serveShop(t);
   await server

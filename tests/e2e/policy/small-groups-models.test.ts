@@ -89,6 +89,7 @@ for (const [index, [engine, env]] of ENGINES.entries()) {
       - { name: count, type: count }
       - { name: first_two, type: count, filters: [{ sql: "{CUBE}.id <= 2" }] }
       - { name: running, type: count, rolling_window: { trailing: unbounded } }
+      - { name: everyone, multi_stage: true, type: sum, sql: "{count}", group_by: [] }
   - name: customers
     sql_table: customers
     dimensions: [{ name: id, sql: id, type: number, primary_key: true }]
@@ -134,6 +135,7 @@ for (const [index, [engine, env]] of ENGINES.entries()) {
     ];
     for (const [query, cause] of [
       [{ measures: ["orders.running"], timeDimensions }, /share rows/],
+      [{ measures: ["orders.everyone"], dimensions }, /computed from other groups/],
       [{ dimensions: ["orders.id"], ungrouped: true }, /does not aggregate/],
     ] as const)
       assert.match((await callers.ana.failure("run_query", { query })).message, cause);

@@ -128,7 +128,7 @@ test("other features that assay lacks, and plans that are not safe, are refused 
       "type: sum, sql: price, filters: [{ sql: \"{SQL_UTILS.convertTz('id')}\" }]",
       /uses SQL_UTILS/,
     ],
-    c: ['type: number, sql: "{revenue}", multi_stage: true, group_by: [item]', /uses group_by/],
+    c: ['type: sum, sql: "{revenue} * price", multi_stage: true', /over both measures and rows/],
     d: [
       'type: number, sql: "{revenue}", filters: [{ sql: "true" }]',
       /uses filters on a calculated measure/,

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "features/semantic/cube/expansion.h"
+#include "features/semantic/cube/window_range.h"
 #include "query/sql/builder/grain_suffix.h"
 
 namespace assay::semantic::cube {
@@ -34,7 +35,8 @@ class Binder {
 
   Binding bind() && {
     for (const std::string& name : query_.metrics) add(name, Kind::kMetric, bound_.metrics);
-    for (const Query::Group& group : query_.groups) bind_group(group);
+    for (const Query::Group& group : query_.groups) bind_group(group, bound_.groups);
+    for (const std::string& name : query_.joined) bind_group({name}, bound_.joined);
     for (const std::string& name : query_.segments) add(name, Kind::kSegment, bound_.segments);
     bind_filters();
     for (const Query::Period& period : query_.periods) bind_period(period, bound_.periods);
@@ -50,6 +52,7 @@ class Binder {
     }
     faults_.check();
     bound_.is_check = query_.is_check;
+    range_from_filters(model_, query_.clock, bound_, faults_);
     return std::move(bound_);
   }
 
@@ -96,7 +99,7 @@ class Binder {
             !given.grain.empty() ? given.grain : std::string(rest.empty() ? "day" : rest)};
   }
 
-  void bind_group(const Query::Group& given) {
+  void bind_group(const Query::Group& given, std::vector<Binding::Group>& groups) {
     const Query::Group group = named(given);
     if (group.member.empty()) return;
     const Member* member =
@@ -110,8 +113,8 @@ class Binder {
       for (const Granularity& custom : dimension.granularities) grains.push_back(custom.name);
       faults_.add(fmt::format("{} has no granularity {}. It has {}.", member->name,
                               abbreviate(group.grain), join(grains, ", ")));
-    } else if (!contains(bound_.groups, own)) {
-      bound_.groups.push_back(std::move(own));
+    } else if (!contains(groups, own)) {
+      groups.push_back(std::move(own));
     }
   }
 

@@ -18,6 +18,7 @@ struct Binding {
   struct Period {
     const Member* member = nullptr;
     Span span;
+    bool is_filter = false;  // Whether the caller wrote it as one.
   };
 
   // Throws a Rejection with every fault that shows without joining.
@@ -25,6 +26,7 @@ struct Binding {
 
   std::vector<const Member*> metrics;
   std::vector<Group> groups;
+  std::vector<Group> joined;  // As in Query.
   std::vector<const Member*> segments;
   SortedFilters filters;
   std::map<const Filter*, const Member*> tested;

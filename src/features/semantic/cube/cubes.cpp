@@ -168,13 +168,56 @@ void read_aggregation(const Node& node, Metric& metric) {
     metric.kind = Metric::Kind::kFormula;
     metric.type = *value_type;
   } else if (type == "rank") {
-    mark_unsupported(metric, "the type rank");
+    metric.stage.kind = Stage::Kind::kRank;
   } else {
     throw node["type"].place.fault(
         "A measure's type must be count, count_distinct, count_distinct_approx, sum, avg, min, "
         "max, "
         "number, string, time or boolean.");
   }
+}
+
+// A row without a value ranks last, whichever way the others go.
+Fragment rank_order(const Node& measure) {
+  Fragment sql;
+  for (const Node& key : measure["order_by"].items()) {
+    if (!sql.empty()) append(sql, ", ");
+    append(sql, sql_of(key));
+    const std::string way = to_lower(key["dir"].text());
+    if (!is_one_of(way, {"", "asc", "desc"})) throw key.place.fault("dir must be asc or desc.");
+    if (way == "desc") append(sql, " DESC NULLS LAST");
+  }
+  if (sql.empty()) throw measure.place.fault("A rank needs a list under order_by.");
+  return sql;
+}
+
+Fragment dimension_list(const Node& list) {
+  Fragment names;
+  for (const Node& item : list.items()) {
+    const std::string name = replace_all(replace_all(item.text(), "{", ""), "}", "");
+    names.text += (names.empty() ? "" : ", ") + name;
+    names.pieces.push_back({Piece::Kind::kBraces, name});
+  }
+  return names;
+}
+
+// A formula that keeps the query's groups needs no stage of its own.
+void read_stage(const Node& node, Metric& metric) {
+  Stage& stage = metric.stage;
+  if (node["group_by"]) stage.group_by = dimension_list(node["group_by"]);
+  stage.reduce_by = dimension_list(node["reduce_by"]);
+  stage.add_group_by = dimension_list(node["add_group_by"]);
+  const bool is_formula = metric.kind == Metric::Kind::kFormula;
+  if (is_formula) stage.kind = Stage::Kind::kFormula;
+  const bool needs_stage = stage.group_by || !stage.reduce_by.empty() ||
+                           !stage.add_group_by.empty() || stage.kind == Stage::Kind::kRank ||
+                           (!is_formula && !metric.shifts.empty());
+  const bool is_multi_stage = node["multi_stage"].truth();
+  if (needs_stage && !is_multi_stage)
+    throw node.place.fault(metric.name + " needs multi_stage: true.");
+  if (node["order_by"] && stage.kind != Stage::Kind::kRank)
+    mark_unsupported(metric, "order_by on a measure that is no rank");
+  if (needs_stage || (is_multi_stage && !is_formula)) metric.kind = Metric::Kind::kStaged;
 }
 
 Join read_join(const Node& node) {
@@ -360,10 +403,10 @@ Dimension read_dimension(const Node& node) {
 }
 
 Metric read_measure(const Node& node) {
-  Metric metric{
-      read_definition(node, {"sql", "type", "format", "filters", "rolling_window", "drill_members",
-                             "multi_stage", "time_shift", "currency", "cumulative", "aliases",
-                             "drill_filters", "drill_member_references"})};
+  Metric metric{read_definition(
+      node, {"sql", "type", "format", "filters", "rolling_window", "drill_members", "multi_stage",
+             "time_shift", "currency", "cumulative", "aliases", "drill_filters",
+             "drill_member_references", "group_by", "reduce_by", "add_group_by", "order_by"})};
   if (node["meta"].kind == Node::Kind::kMap) {
     const Node& synonyms = node["meta"]["synonyms"];
     for (const Node& each : synonyms.children) metric.synonyms.push_back(each.scalar);
@@ -380,7 +423,11 @@ Metric read_measure(const Node& node) {
   const bool counts_rows =
       metric.kind == Metric::Kind::kAggregate && metric.aggregation == Aggregation::kCount &&
       (!node["sql"] || node["sql"].text() == "*" || node["type"].text() == "number");
-  if (!counts_rows) metric.sql = member_sql(node);
+  if (metric.stage.kind == Stage::Kind::kRank) {
+    metric.sql = rank_order(node);
+  } else if (!counts_rows) {
+    metric.sql = member_sql(node);
+  }
   for (const Node& filter : node["filters"].items()) metric.filters.push_back(sql_of(filter));
   if (node["rolling_window"]) metric.window = read_window(node["rolling_window"], metric);
   for (const Node& shift : node["time_shift"].items())
@@ -388,9 +435,7 @@ Metric read_measure(const Node& node) {
   if (metric.kind == Metric::Kind::kFormula && (metric.window || !metric.filters.empty()))
     mark_unsupported(metric, (metric.window ? "rolling_window" : "filters") +
                                  std::string(" on a calculated measure"));
-  if (metric.kind == Metric::Kind::kAggregate &&
-      (node["multi_stage"].truth() || !metric.shifts.empty()))
-    mark_unsupported(metric, "multi_stage with an aggregating type");
+  read_stage(node, metric);
   return metric;
 }
 

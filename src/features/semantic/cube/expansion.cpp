@@ -155,7 +155,7 @@ Expr Expansion::shifted(Expr value, std::size_t table, const Dimension& dimensio
     const std::string& zone = clock_.zone.name();
     if (moves(shift, table, dimension))
       value = wrap(Expr::Kind::kFromZone,
-                   moved(wrap(Expr::Kind::kInZone, std::move(value), zone), shift.back), zone);
+                   moved(on_clock(std::move(value), clock_.zone), shift.back), zone);
   }
   return value;
 }
@@ -199,10 +199,7 @@ Expr Expansion::binned(Expr time, const Granularity& granularity) const {
 
 Expr Expansion::local_time(std::size_t table, const Dimension& dimension,
                            const std::string& grain) const {
-  Expr time = this->dimension(table, dimension);
-  // A period of another dimension is on that clock already.
-  if (time.kind != Expr::Kind::kTruncate && time.kind != Expr::Kind::kAdd)
-    time = wrap(Expr::Kind::kInZone, std::move(time), clock_.zone.name());
+  Expr time = on_clock(this->dimension(table, dimension), clock_.zone);
   if (grain.empty()) return time;
   if (const Granularity* custom = custom_grain(dimension, grain))
     return binned(std::move(time), *custom);
@@ -237,7 +234,8 @@ Expr Expansion::formula(const Fragment& sql, std::size_t table,
                         const std::function<Expr(const Metric&)>& value_of) const {
   return write_pieces(sql.pieces, table, [&](const Piece& piece) {
     if (piece.kind == Piece::Kind::kMetric) return enclosed(value_of(model_.metrics[piece.index]));
-    return piece.kind == Piece::Kind::kDivide ? Expr{Expr::Kind::kDivide} : piece_sql(piece, table);
+    return piece.kind == Piece::Kind::kDivide ? Expr{Expr::Kind::kTrueDivide}
+                                              : piece_sql(piece, table);
   });
 }
 

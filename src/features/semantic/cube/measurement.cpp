@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "features/semantic/cube/rolling.h"
 #include "features/semantic/cube/scan.h"
+#include "features/semantic/cube/stages.h"
 
 namespace assay::semantic::cube {
 namespace {
@@ -27,7 +29,7 @@ void check_inlined(const Context& context, const Metric& outer, const Metric& me
     const bool is_apart =
         part.table != outer.table &&
         (tree.repeats(outer.table) || (tree.repeats(part.table) && !ignores_repeats(part)));
-    if (part.window || !part.shifts.empty() || is_apart) {
+    if (part.window || !part.shifts.empty() || part.kind == Metric::Kind::kStaged || is_apart) {
       context.faults.reject(fmt::format(
           "{} has no safe plan here: it mixes columns or aggregates of its own with {}, which must "
           "be computed apart. Define it from measures alone.",
@@ -73,9 +75,9 @@ JoinTree own_tree(const Context& context, Hints& hints, const Metric& metric) {
 }
 
 Expr Measurement::value_of(const Metric& metric, std::vector<Shift> shifts) {
+  for (const Shift& shift : metric.shifts) check_shift(metric, shift);
+  shifts.insert(shifts.end(), metric.shifts.begin(), metric.shifts.end());
   if (is_composite(metric)) {
-    for (const Shift& shift : metric.shifts) check_shift(metric, shift);
-    shifts.insert(shifts.end(), metric.shifts.begin(), metric.shifts.end());
     return scan_.expansion().formula(metric.sql, metric.table,
                                      [&](const Metric& part) { return value_of(part, shifts); });
   }
@@ -91,6 +93,22 @@ Expr Measurement::value_of(const Metric& metric, std::vector<Shift> shifts) {
     leaf = leaves_.insert(leaves_.end(), {&metric, std::move(shifts), std::move(column)});
   }
   return totals_.relation[leaf->column];
+}
+
+std::vector<Expr> Measurement::conditions() {
+  const Context& context = scan_.context();
+  const Binding& binding = scan_.binding();
+  std::vector<Expr> all;
+  all.reserve(binding.filters.on_metrics.size());
+  for (const Filter* filter : binding.filters.on_metrics) {
+    all.push_back(filter_condition(*filter, [&](const Filter& test) {
+      const Member& member = *binding.tested.at(&test);
+      Expr value = value_of(context.model.metrics[member.index]);
+      return test_condition(test, operand_of(context.model, member, std::move(value)),
+                            context.clock, context.faults);
+    }));
+  }
+  return all;
 }
 
 // With nothing to move, it would give the current value in the name of an earlier one.
@@ -190,24 +208,21 @@ Totals Measurement::deduplicated(std::span<const Leaf* const> leaves) const {
 
 Relation Measurement::compute() {
   const Context& context = scan_.context();
-  const bool is_timed = !scan_.binding().periods.empty() ||
-                        std::ranges::any_of(scan_.binding().groups,
-                                            [](const auto& group) { return !group.grain.empty(); });
+  Windows windows(scan_);
   const auto table_apart = [&](const Leaf& leaf) {
     return is_multiplied(*leaf.metric) ? leaf.metric->table : SIZE_MAX;
   };
   std::vector<Totals> parts;
   std::vector<std::vector<const Leaf*>> batches;
   for (const Leaf& leaf : leaves_) {
-    check_inlined(context, *leaf.metric, *leaf.metric, scan_.tree());
-    if (leaf.metric->window && is_timed) {
-      parts.push_back(plan_rolling(scan_, *leaf.metric, scan_.expansion(leaf.shifts), leaf.column));
+    if (leaf.metric->kind == Metric::Kind::kStaged) {
+      parts.push_back(plan_stage(scan_, *leaf.metric, leaf.shifts, leaf.column));
       continue;
     }
+    check_inlined(context, *leaf.metric, *leaf.metric, scan_.tree());
     if (leaf.metric->window) {
-      context.planner.warn(leaf.metric->name +
-                           " has a rolling window, but the query has no time dimension with a "
-                           "dateRange. As in Cube, it is computed over all the rows.");
+      parts.push_back(windows.plan(*leaf.metric, scan_.expansion(leaf.shifts), leaf.column));
+      continue;
     }
     const auto batch = std::ranges::find_if(batches, [&](const auto& others) {
       return others.front()->shifts == leaf.shifts &&
@@ -215,20 +230,10 @@ Relation Measurement::compute() {
     });
     (batch == batches.end() ? batches.emplace_back() : *batch).push_back(&leaf);
   }
-  const bool has_windows = !parts.empty();
   for (const auto& batch : batches)
     parts.push_back(is_multiplied(*batch.front()->metric) ? deduplicated(batch) : plain(batch));
   if (parts.empty()) parts.push_back(plain({}));
-  if (has_windows && parts.size() > 1 && !scan_.binding().groups.empty()) {
-    context.planner.warn(
-        "As in Cube, a row is left out unless each rolling measure and the other measures all have "
-        "it. Ask for each alone to get all its rows.");
-  }
-  const bool has_shifts =
-      std::ranges::any_of(leaves_, [](const Leaf& leaf) { return !leaf.shifts.empty(); });
-  totals_ = context.planner.merge(
-      std::move(parts), scan_.key_names(),
-      has_windows && !has_shifts ? Planner::Keep::kShared : Planner::Keep::kAll);
+  totals_ = windows.with_empty_periods(context.planner.merge(std::move(parts), scan_.key_names()));
   return totals_.relation;
 }
 

@@ -16,7 +16,7 @@ std::string range_label(const Span& span) {
 
 // A metric's value for one row.
 Expr ungrouped_value(const Context& context, const Expansion& expansion, const Metric& metric) {
-  if (metric.window || !metric.shifts.empty() ||
+  if (metric.window || !metric.shifts.empty() || metric.kind == Metric::Kind::kStaged ||
       (metric.kind == Metric::Kind::kFormula && !is_composite(metric)))
     context.faults.reject(metric.name + " has no value for one row, so it cannot be ungrouped.");
   if (metric.kind == Metric::Kind::kFormula) {
@@ -105,20 +105,8 @@ class QueryPlanner {
     const auto value_of = [&](const Member& member) {
       return measurement.value_of(context_.model.metrics[member.index]);
     };
-    const auto conditions = [&] {
-      std::vector<Expr> all;
-      all.reserve(binding.filters.on_metrics.size());
-      for (const Filter* filter : binding.filters.on_metrics) {
-        all.push_back(filter_condition(*filter, [&](const Filter& test) {
-          const Member& member = *binding.tested.at(&test);
-          return test_condition(test, operand_of(context_.model, member, value_of(member)),
-                                query_.clock, context_.faults);
-        }));
-      }
-      return all;
-    };
     for (const Member* member : binding.metrics) value_of(*member);
-    conditions();
+    measurement.conditions();
     const Relation rows = query_.is_ungrouped ? ungrouped(scan) : measurement.compute();
 
     std::vector<Answer> answers;
@@ -134,7 +122,7 @@ class QueryPlanner {
                           context_.model.metrics[member->index].synonyms},
                          shown(*member, std::move(value))});
     }
-    Select result = planner_.answer(rows, std::move(answers), conditions());
+    Select result = planner_.answer(rows, std::move(answers), measurement.conditions());
     if (!binding.order.empty()) planner_.sort(result, binding.order, query_.has_nulls_greatest);
     result.limit = query_.limit;
     result.offset = query_.offset;

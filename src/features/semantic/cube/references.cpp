@@ -4,6 +4,7 @@
 #include "features/semantic/cube/definitions.h"
 #include "features/semantic/cube/expansion.h"
 #include "features/semantic/cube/join_tree.h"
+#include "features/semantic/cube/stages.h"
 
 namespace assay::semantic::cube {
 namespace {
@@ -38,9 +39,10 @@ class Linker {
   }
 
   void link_metric(Metric& metric) {
-    link(metric.sql, metric.table, metric, metric.kind == Metric::Kind::kFormula);
-    for (Fragment& filter : metric.filters)
-      link(filter, metric.table, metric, /*takes_metrics=*/false);
+    const bool is_staged = metric.kind == Metric::Kind::kStaged;
+    link(metric.sql, metric.table, metric, metric.kind != Metric::Kind::kAggregate);
+    for (Fragment& filter : metric.filters) link(filter, metric.table, metric, is_staged);
+    if (is_staged) link_stage(metric, [&](Piece& piece) { resolve(piece, metric.table, metric); });
     for (Shift& shift : metric.shifts) {
       if (shift.dimension.empty()) continue;
       Piece named{Piece::Kind::kBraces, shift.dimension};
@@ -52,7 +54,7 @@ class Linker {
                                  " is no time dimension, so it cannot be shifted.");
       shift.dimension = table.name + "." + table.dimensions[named.index].name;
     }
-    if (!metric.shifts.empty() && !is_composite(metric) && metric.unsupported.empty())
+    if (!metric.shifts.empty() && !is_composite(metric) && !is_staged && metric.unsupported.empty())
       metric.unsupported = "time_shift on a measure that is not made of other measures";
   }
 

@@ -38,7 +38,8 @@ Binding inherited(const Model& model, const Binding& outer) {
 // The order of the hints breaks ties between roots, as in Cube.
 Scan::Scan(Context context, const Binding& binding, Hints hints)
     : context_(context), binding_(binding), hints_(std::move(hints)) {
-  for (const Binding::Group& group : binding.groups) {
+  const auto& groups = binding.joined.empty() ? binding.groups : binding.joined;
+  for (const Binding::Group& group : groups) {
     if (group.grain.empty()) hints_.add(*group.member);
   }
   for (const Member* segment : binding.segments) hints_.add(*segment);
@@ -47,7 +48,7 @@ Scan::Scan(Context context, const Binding& binding, Hints hints)
       for (const Filter* test : filter->tests()) hints_.add(*binding.tested.at(test));
     }
   }
-  for (const Binding::Group& group : binding.groups) hints_.add(*group.member);
+  for (const Binding::Group& group : groups) hints_.add(*group.member);
   for (const Binding::Period& period : binding.periods) hints_.add(*period.member);
   tree_ = JoinTree::choose(context.model, hints_, context.planner, context.faults);
   for (const auto& [table, dimension] : hints_.sub_queries())

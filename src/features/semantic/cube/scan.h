@@ -24,6 +24,7 @@ class Scan {
   const Context& context() const { return context_; }
   const Binding& binding() const { return binding_; }
   const JoinTree& tree() const { return tree_; }
+  const Hints& hints() const { return hints_; }
 
   Expansion expansion(std::vector<Shift> shifts = {}) const;
   Names key_names() const;
@@ -52,7 +53,9 @@ class Measurement {
   explicit Measurement(const Scan& scan) : scan_(scan) {}
 
   // Call it for each metric before compute(). After that it gives the value, over that relation.
-  Expr value_of(const Metric& metric) { return value_of(metric, {}); }
+  Expr value_of(const Metric& metric, std::vector<Shift> shifts = {});
+  // The query's filters on metrics. Call it as value_of().
+  std::vector<Expr> conditions();
   // A row for each group.
   Relation compute();
 
@@ -63,7 +66,6 @@ class Measurement {
     std::string column;
   };
 
-  Expr value_of(const Metric& metric, std::vector<Shift> shifts);
   void check_shift(const Metric& metric, const Shift& shift) const;
   bool is_multiplied(const Metric& metric) const;
   Totals plain(std::span<const Leaf* const> leaves) const;
@@ -73,10 +75,6 @@ class Measurement {
   std::vector<Leaf> leaves_;
   Totals totals_;
 };
-
-// A metric with a rolling window, as `column`.
-Totals plan_rolling(const Scan& scan, const Metric& metric, const Expansion& expansion,
-                    const std::string& column);
 
 // Rejects a metric whose own joins repeat its rows. Returns those joins.
 JoinTree own_tree(const Context& context, Hints& hints, const Metric& metric);

@@ -2,10 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
+
 namespace assay::semantic::dbt {
 namespace {
 
 constexpr std::size_t kRoot = JoinedTables::kRoot;
+
+std::string partition_column(const Dimension& partition) {
+  return "_partition_" + partition.name;
+}
 
 }  // namespace
 
@@ -26,11 +32,17 @@ TableRows TableRows::of_spine(Context& context, const Spine& spine) {
 
 void TableRows::need(const Conditions& conditions) {
   for (const Condition* condition : conditions) {
-    for (const Item& item : condition->items) need(item);
+    filters_.push_back(condition);
+    for (const Item& item : condition->items) read_item(item);
   }
 }
 
 void TableRows::need(const Item& item) {
+  groups_.push_back(item);
+  read_item(item);
+}
+
+void TableRows::read_item(const Item& item) {
   if (values_.contains(item.column())) return;
   Expr value = value_of(item);
   if (value.empty()) return;
@@ -51,7 +63,7 @@ Expr TableRows::value_of(const Item& item) {
     return tables_.give(kRoot, item.column(),
                         tables_.own(table_, table_.dimension(item.custom_grain)->sql));
   if (!item.custom_grain.empty()) {
-    need(item.base());
+    read_item(item.base());
     custom_grains_.push_back(item);
     return {};
   }
@@ -72,7 +84,12 @@ Expr TableRows::value_of(const Item& item) {
   Expr value = tables_.own(route.hops.empty() ? table_ : *route.hops.back().table,
                            route.dimension != nullptr ? route.dimension->sql : route.entity->sql);
   if (item.kind == Item::Kind::kTime) value = time_value(std::move(value), item);
-  return tables_.give(walk(route), item.column(), std::move(value));
+  const std::size_t node = walk(route);
+  const auto joined = partitioned_.find(node);
+  if (joined != partitioned_.end() && route.dimension != nullptr &&
+      contains(joined->second.partitions, partition_column(*route.dimension)))
+    joined->second.items.push_back(item);
+  return tables_.give(node, item.column(), std::move(value));
 }
 
 std::size_t TableRows::walk(const Route& route) {
@@ -87,7 +104,7 @@ std::size_t TableRows::walk(const Route& route) {
                       infix(tables_.give(passed.back().first, key,
                                          tables_.own(*passed.back().second, hop.from->sql)),
                             "=", tables_.give(node, key, tables_.own(*hop.table, hop.to->sql))));
-      match_partitions(node, *hop.table, passed);
+      match_partitions(node, *hop.table, key, passed);
       match_validity(node, *hop.table);
     }
     passed.emplace_back(node, hop.table);
@@ -96,30 +113,63 @@ std::size_t TableRows::walk(const Route& route) {
 }
 
 // A partitioned table has its key once in each partition.
-void TableRows::match_partitions(std::size_t node, const Table& table,
+void TableRows::match_partitions(std::size_t node, const Table& table, const std::string& key,
                                  const std::vector<std::pair<std::size_t, const Table*>>& earlier) {
   const auto value = [&](std::size_t at, const Table& owner, const std::string& name) {
     const Dimension& partition = *owner.dimension(name);
     Expr own = tables_.own(owner, partition.sql);
     if (partition.type == ValueType::kTime) own = truncated(std::move(own), partition.grain);
-    return tables_.give(at, "_partition_" + partition.name, std::move(own));
+    return tables_.give(at, partition_column(partition), std::move(own));
   };
+  Partitioned joined{&table, {key}};
   for (const Dimension* partition : table.with_role(Dimension::Role::kPartition)) {
     const auto other = std::ranges::find_if(earlier, [&](const auto& each) {
       const Dimension* namesake = each.second->dimension(partition->name);
       return namesake != nullptr && namesake->role == Dimension::Role::kPartition;
     });
-    if (other != earlier.end()) {
-      tables_.require(node, infix(value(other->first, *other->second, partition->name), "=",
-                                  value(node, table, partition->name)));
-    } else if (join_kind_ == JoinClause::Kind::kLeft) {
-      context_.planner.warn(
-          fmt::format("{} is partitioned by {}, which {} lacks. As in MetricFlow, all its "
-                      "partitions are joined: "
-                      "a row counts once for each one that has its key.",
-                      table.name, partition->name, table_.name));
-    }
+    const bool is_matched = other != earlier.end();
+    // A list of values has every partition's.
+    if (!is_matched && join_kind_ != JoinClause::Kind::kLeft) continue;
+    Expr own = value(node, table, partition->name);
+    (is_matched ? joined.keys : joined.partitions).push_back(partition_column(*partition));
+    if (is_matched)
+      tables_.require(
+          node, infix(value(other->first, *other->second, partition->name), "=", std::move(own)));
   }
+  if (!joined.partitions.empty()) partitioned_[node] = std::move(joined);
+}
+
+// MetricFlow joins every partition, and so counts a row once for each.
+Relation TableRows::latest_partitions(const Partitioned& joined, const Relation& rows) const {
+  const auto is_partition = [&](const Item& item) { return contains(joined.items, item.base()); };
+  const auto is_here = [&](const Item& item) { return rows.has(item.column()); };
+  const auto refuse = [&](std::string_view use) {
+    context_.faults.reject(fmt::format(
+        "{} has a row for each key in each partition, and {} cannot be matched to one. So a query "
+        "cannot {}.",
+        joined.table->name, table_.name, use));
+  };
+  Names keys = joined.keys;
+  for (const Item& item : groups_) {
+    if (!is_partition(item)) continue;
+    if (!is_here(item)) refuse("group that partition by a custom grain");
+    keys.push_back(item.column());
+  }
+  std::vector<Expr> tests;
+  for (const Condition* filter : filters_) {
+    if (std::ranges::none_of(filter->items, is_partition)) continue;
+    if (!std::ranges::all_of(filter->items, is_here))
+      refuse("test that partition and another table in one filter");
+    tests.push_back(filter->sql(rows));
+  }
+  std::vector<SortKey> order;
+  if (Expr passes = all_of(std::move(tests)); !passes.empty())
+    order.push_back({only_if(std::move(passes), number(1)), /*descends=*/true});
+  for (const std::string& name : joined.partitions)
+    order.push_back({rows[name], /*descends=*/true});
+  return context_.planner.first_of_each(
+      "Keep the latest partition of each key of " + joined.table->name + ".", rows, keys, order,
+      Planner::Ties::kKeep);
 }
 
 void TableRows::match_validity(std::size_t node, const Table& table) {
@@ -183,6 +233,8 @@ Relation TableRows::join(const Relation& rows) {
                    tables_.give(node, item.column(),
                                 tables_.own(spine, spine.dimension(item.custom_grain)->sql)));
   }
+  for (const auto& [node, joined] : partitioned_)
+    tables_.narrow(node, std::bind_front(&TableRows::latest_partitions, this, joined));
   return tables_.join(context_.planner, rows);
 }
 

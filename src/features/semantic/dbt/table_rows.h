@@ -27,9 +27,19 @@ class TableRows {
   Relation join(const Relation& rows);
 
  private:
+  // A joined table that has partitions which the rows cannot be matched on.
+  struct Partitioned {
+    const Table* table = nullptr;
+    Names keys;        // The columns that it is matched on.
+    Names partitions;  // The columns of the other partitions.
+    Items items;       // Those that name one of these.
+  };
+
+  void read_item(const Item& item);
   Expr value_of(const Item& item);
   std::size_t walk(const Route& route);
-  void match_partitions(std::size_t node, const Table& table,
+  Relation latest_partitions(const Partitioned& joined, const Relation& rows) const;
+  void match_partitions(std::size_t node, const Table& table, const std::string& key,
                         const std::vector<std::pair<std::size_t, const Table*>>& earlier);
   void match_validity(std::size_t node, const Table& table);
   Expr metric_value(const Item& item);
@@ -42,6 +52,9 @@ class TableRows {
   JoinedTables tables_;
   std::map<std::string, Expr> values_;  // By column.
   Items custom_grains_;
+  Items groups_;  // The items that are needed for more than a filter.
+  Conditions filters_;
+  std::map<std::size_t, Partitioned> partitioned_;  // By node.
 };
 
 // An item's value for a date or time.

@@ -43,6 +43,24 @@ std::string like_pattern(Operator op, std::string_view text) {
   return (starts ? "" : "%") + plain + (ends ? "" : "%");
 }
 
+// The times that pass `op`, given the periods of its first and last value.
+Span span_between(Operator op, const Span& first, const Span& last) {
+  switch (op) {
+    case Operator::kLess:
+    case Operator::kBeforeDate: return {.end = first.start};
+    case Operator::kAtMost:
+    case Operator::kBeforeOrOnDate: return {.end = first.end};
+    case Operator::kGreater:
+    case Operator::kAfterDate: return {first.end};
+    case Operator::kAtLeast:
+    case Operator::kAfterOrOnDate: return {first.start};
+    case Operator::kOnTheDate:
+      return {first.start->start_of(Grain::kDay),
+              std::max(*first.end, first.start->start_of_next(Grain::kDay))};
+    default: return {first.start, last.end};
+  }
+}
+
 class TestWriter {
  public:
   TestWriter(const Filter& test, const Operand& operand, const Clock& clock, Faults& faults)
@@ -78,7 +96,6 @@ class TestWriter {
   }
 
  private:
-  // Cube takes a bare date for its midnight. Elsewhere it stands for its whole day.
   bool follows_cube() const { return operand_.is_instant && !test_.is_in_sql_terms; }
 
   Expr fault(const std::string& predicate) {
@@ -122,9 +139,7 @@ class TestWriter {
     std::vector<Expr> listed;
     for (const Value* value : values_) {
       if (operand_.type == ValueType::kTime) {
-        Span span = period(*value).value_or(Span{Moment(), Moment()});
-        if (follows_cube())
-          span.end = std::min(*span.end, span.start->start_of_next(Grain::kMillisecond));
+        const Span span = period(*value).value_or(Span{Moment(), Moment()});
         tests.push_back(within(operand_, span, clock_.zone));
         continue;
       }
@@ -188,21 +203,9 @@ class TestWriter {
     if (!first || !last) return verbatim("false");
     if (*last->end <= *first->start) return fault("has a range that ends before it starts");
     const auto in = [&](Span span) { return within(operand_, span, clock_.zone); };
-    switch (test_.op) {
-      case Operator::kNotInDateRange: return any_of({in({.end = first->start}), in({last->end})});
-      case Operator::kLess:
-      case Operator::kBeforeDate: return in({.end = first->start});
-      case Operator::kAtMost:
-      case Operator::kBeforeOrOnDate: return in({.end = first->end});
-      case Operator::kGreater:
-      case Operator::kAfterDate: return in({first->end});
-      case Operator::kAtLeast:
-      case Operator::kAfterOrOnDate: return in({first->start});
-      case Operator::kOnTheDate:
-        return in({first->start->start_of(Grain::kDay),
-                   std::max(*first->end, first->start->start_of_next(Grain::kDay))});
-      default: return in({first->start, last->end});
-    }
+    if (test_.op == Operator::kNotInDateRange)
+      return any_of({in({.end = first->start}), in({last->end})});
+    return in(span_between(test_.op, *first, *last));
   }
 
   const Filter& test_;
@@ -230,6 +233,17 @@ Expr test_condition(const Filter& test, const Operand& operand, const Clock& clo
   return TestWriter(test, operand, clock, faults).condition();
 }
 
+std::optional<Span> span_of(const Filter& filter, const Clock& clock) {
+  const Operator op = filter.op;
+  const bool is_range = is_comparison(op) ||
+                        is_between(op, Operator::kInDateRange, Operator::kAfterOrOnDate) ||
+                        (op == Operator::kEquals && filter.values.size() == 1);
+  if (!is_range || op == Operator::kNotInDateRange || filter.values.empty()) return std::nullopt;
+  const auto first = parse_period(filter.values.front().text, clock);
+  const auto last = parse_period(filter.values.back().text, clock);
+  return first && last ? std::optional(span_between(op, *first, *last)) : std::nullopt;
+}
+
 Expr filter_condition(const Filter& filter, const std::function<Expr(const Filter&)>& test) {
   if (!filter.is_group()) return test(filter);
   std::vector<Expr> parts;
@@ -241,10 +255,8 @@ Expr filter_condition(const Filter& filter, const std::function<Expr(const Filte
 }
 
 Expr within(const Operand& operand, Span span, const Zone& zone) {
-  if (!operand.is_instant) return within(operand.value, span);
-  if (span.start) span.start = zone.to_utc(*span.start);
-  if (span.end) span.end = zone.to_utc(*span.end);
-  return within(operand.value, span, Expr::Kind::kInstantBound);
+  return operand.is_instant && !is_period(operand.value) ? within(operand.value, span, zone)
+                                                         : within(operand.value, span);
 }
 
 SortedFilters sort_filters(std::span<const Filter> filters,

@@ -21,6 +21,9 @@ std::vector<std::string> operators_for(ValueType type, bool is_metric);
 // One test as SQL. An operator or a value that does not suit the operand goes to `faults`.
 Expr test_condition(const Filter& test, const Operand& operand, const Clock& clock, Faults& faults);
 
+// The one span of time that a filter on a time passes. Nothing for any other filter.
+std::optional<Span> span_of(const Filter& filter, const Clock& clock);
+
 // A whole filter, given the SQL for each of its tests.
 Expr filter_condition(const Filter& filter, const std::function<Expr(const Filter&)>& test);
 

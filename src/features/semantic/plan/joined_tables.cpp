@@ -72,8 +72,11 @@ Relation JoinedTables::join(Planner& planner, const Relation& rows) const {
   for (std::size_t at = 1; at < nodes_.size(); ++at) {
     const Node& node = nodes_[at];
     std::string step = node.step;
-    if (step.empty())
-      step = planner.add(node.table->name, "Read " + node.table->name + ".", select_of(node)).step;
+    if (step.empty()) {
+      const Relation read =
+          planner.add(node.table->name, "Read " + node.table->name + ".", select_of(node));
+      step = node.choose ? node.choose(read).step : read.step;
+    }
     names += (at == 1 ? "" : ", ") + (node.table == nullptr ? step : node.table->name);
     select.joins.push_back(
         {node.kind, {.alias = alias(at), .step = step}, all_of(node.conditions)});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "features/semantic/plan/planner.h"
 
 namespace assay::semantic {
@@ -19,6 +21,10 @@ class JoinedTables {
   // Attaches a step that has been made already. It still needs its condition.
   std::size_t attach(const Relation& step, JoinClause::Kind kind);
   void require(std::size_t node, Expr condition);
+
+  // Has join() take the rows that `choose` makes of a joined table's step.
+  using Choice = std::function<Relation(const Relation&)>;
+  void narrow(std::size_t node, Choice choose) { nodes_[node].choose = std::move(choose); }
 
   // An author's SQL, as a table's own step reads it.
   Expr own(const Table& table, const Fragment& sql) const;
@@ -40,6 +46,7 @@ class JoinedTables {
     JoinClause::Kind kind = JoinClause::Kind::kLeft;
     std::vector<Output> outputs;
     std::vector<Expr> conditions;
+    Choice choose;
   };
 
   std::string alias(std::size_t node) const;

@@ -65,7 +65,7 @@ Relation Planner::aggregate(std::string_view subject, const Relation& rows, cons
 }
 
 // A union and a grouping, since neither engine has a fast outer join that matches NULLs.
-Totals Planner::merge(std::vector<Totals> parts, const Names& keys, Keep keep) {
+Totals Planner::merge(std::vector<Totals> parts, const Names& keys) {
   if (parts.size() == 1) return std::move(parts.front());
   // A column of each part's own step then gives each value its type.
   for (Totals& part : parts) {
@@ -104,8 +104,6 @@ Totals Planner::merge(std::vector<Totals> parts, const Names& keys, Keep keep) {
                            : sql::builder::aggregate(Aggregation::kMax, all[value.name])});
     }
   }
-  if (keep == Keep::kShared && !keys.empty())
-    select.group_condition = infix(verbatim("count(*)"), "=", number(std::ssize(parts)));
   const Relation merged = add("merged", "Put them side by side.", std::move(select));
   return {merged, merged.outputs_except(keys)};
 }

@@ -49,9 +49,8 @@ class Planner {
   Relation aggregate(std::string_view subject, const Relation& rows, const Names& keys,
                      std::vector<Output> totals, std::vector<Expr> conditions = {});
 
-  enum class Keep : std::uint8_t { kAll, kShared };
   // The parts side by side, matched on `keys`, with NULL equal to NULL. No part multiplies another.
-  Totals merge(std::vector<Totals> parts, const Names& keys, Keep keep = Keep::kAll);
+  Totals merge(std::vector<Totals> parts, const Names& keys);
 
   enum class Ties : std::uint8_t { kKeep, kBreak };
   // The rows that sort first in their partition, among the rows that pass `conditions`.
@@ -75,6 +74,7 @@ class Planner {
   Relation note_calendar(Relation step);
   void note_answer(const Relation& step) { plan_.grouping.answers.insert(step.step); }
   void note_overlap(const std::string& metric);
+  void note_objection(std::string clause) { plan_.grouping.objection = std::move(clause); }
 
   void warn(std::string warning);
   void note_root(const std::string& table);

@@ -96,7 +96,7 @@ void keep_every_group(Select& select) {
 
 LimitedPlan limit_plan(const Plan& plan, const sql::Dialect& dialect, groups::Limit limit) {
   if (!plan.grouping.objection.empty())
-    throw limit.refusal(plan.grouping.objection, "Ask for the plain metric of each period.");
+    throw limit.refusal(plan.grouping.objection, "Ask for the plain metrics that it is made of.");
   LimitedPlan limited{plan};
   Plan& shown = limited.shown;
   const Expr mark = Marker(shown, dialect, limit).mark_in(shown.result);

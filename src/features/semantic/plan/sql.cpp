@@ -23,6 +23,15 @@ Expr written(const Fragment& fragment, const std::string& table, bool quotes_nam
   return sequence(std::move(parts));
 }
 
+bool is_period(const Expr& time) {
+  return time.kind == Expr::Kind::kTruncate || time.kind == Expr::Kind::kAdd;
+}
+
+Expr on_clock(Expr time, const Zone& zone) {
+  return is_period(time) ? std::move(time)
+                         : wrap(Expr::Kind::kInZone, std::move(time), zone.name());
+}
+
 Expr as_written(const Piece& piece) {
   switch (piece.kind) {
     case Piece::Kind::kDivide: return verbatim("/");

@@ -26,6 +26,11 @@ using sql::builder::text_value;
 using sql::builder::verbatim;
 using sql::builder::within;
 
+// Whether `time` is the start of a period, and so on the query's clock already.
+bool is_period(const Expr& time);
+// Any other time is put on the clocks of `zone`.
+Expr on_clock(Expr time, const Zone& zone);
+
 // The expression for a piece that refers to nothing.
 Expr as_written(const Piece& piece);
 // An author's SQL that refers to nothing. A lone name is a column of `table`, even a keyword such

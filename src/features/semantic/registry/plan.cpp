@@ -290,6 +290,7 @@ class QueryPlanner {
 
   void declare_columns(Branch& branch, const Leaf& leaf) {
     for (const std::string& group : groups_) branch.need(group);
+    for (const std::string& name : query_.joined) branch.need(name);
     for (const Filter* filter : sorted_.on_rows)
       branch.need(*filter, query_.clock, /*is_callers=*/true);
     for (const Query::Period& period : query_.periods) {

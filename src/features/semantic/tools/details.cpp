@@ -42,6 +42,15 @@ json::Object input_entry(const Model& model, const Input& input) {
   return entry;
 }
 
+void add_stage(const Metric& metric, json::Object& definition) {
+  const Stage& stage = metric.stage;
+  if (stage.kind != Stage::Kind::kFormula)
+    definition["agg"] = stage.kind == Stage::Kind::kRank ? "rank" : name_of(metric.aggregation);
+  if (stage.group_by) definition["group_by"] = stage.group_by->text;
+  if (!stage.reduce_by.empty()) definition["reduce_by"] = stage.reduce_by.text;
+  if (!stage.add_group_by.empty()) definition["add_group_by"] = stage.add_group_by.text;
+}
+
 json::Object definition_of(const Model& model, const Metric& metric, std::size_t bytes) {
   json::Object definition;
   if (metric.kind == Metric::Kind::kAggregate) definition["agg"] = name_of(metric.aggregation);
@@ -64,6 +73,7 @@ json::Object definition_of(const Model& model, const Metric& metric, std::size_t
   if (metric.kind == Metric::Kind::kConversion)
     definition["conversion"] = json::Object{{"entity", metric.conversion.entity},
                                             {"window", length_text(metric.conversion.window)}};
+  if (metric.kind == Metric::Kind::kStaged) add_stage(metric, definition);
   if (!metric.null_value.empty()) definition["fill_nulls_with"] = metric.null_value;
   return definition;
 }

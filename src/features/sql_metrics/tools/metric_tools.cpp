@@ -136,6 +136,7 @@ json::Object references_of(const Evaluation::Facts& facts) {
 json::Object metric(MetricsContext& feature, const MetricArguments& given, Call& call) {
   warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
   const auto evaluation = feature.metrics.open(given, session);
+  evaluation->break_down_by(given.group_by);
   const json::Value whole = evaluation->value();
   const warehouse::ResultTable& total = evaluation->total();
   const warehouse::ResultTable slices =

@@ -47,6 +47,7 @@ json::Object pivot(MetricsContext& feature, std::size_t max_cells, const PivotAr
   warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
   const auto evaluation =
       feature.metrics.open({given.metric, given.params, given.as_of, given.def_as_of}, session);
+  evaluation->break_down_by({given.rows, given.cols});
   const std::size_t measure = measure_of(*evaluation, given.measure);
   const snapshots::Crosstab table(std::bind_front(slice_for_axes, std::ref(*evaluation)),
                                   {&given.rows, 1}, {&given.cols, 1}, 1, max_cells);
@@ -157,6 +158,10 @@ json::Object compare(MetricsContext& feature, const CompareArguments& given, Cal
       feature.metrics.open({given.metric, given.params, given.period_a, defined}, session);
   const auto b =
       feature.metrics.open({given.metric, given.params, given.period_b, defined}, session);
+  if (!given.by.empty()) {
+    a->break_down_by({given.by});
+    b->break_down_by({given.by});
+  }
   json::Object total = difference(a->value(), b->value());
   json::Object reply = {{"metric", a->facts().name},
                         {"version", or_null(a->facts().version)},

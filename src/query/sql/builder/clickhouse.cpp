@@ -16,6 +16,16 @@ using clickhouse::quote_string;
 // ClickHouse has no time without a zone. This one is always at UTC, and assay shows it as none.
 constexpr std::string_view kWallClock = "'Factory'";
 
+// The last whole year of a DateTime.
+constexpr std::int64_t kLastShortYear = 2105;
+
+// Whether `value` is known to have a type whose name starts with `start`, Nullable or not.
+bool is_typed(const Expr& value, std::string_view start) {
+  std::string_view type = value.text;
+  consume(type, "Nullable(");
+  return value.kind == Kind::kTyped && type.starts_with(start);
+}
+
 // Each column of `table` that is read, and whether its type can surely be Nullable: one that only
 // an author's functions are given may be an array.
 using Uses = std::map<std::string, bool>;
@@ -64,11 +74,53 @@ class ClickHouseRenderer final : public Renderer {
     return fmt::format("{}('{}')", digits.starts_with('-') ? "toInt256" : "toUInt256", digits);
   }
 
+  bool gains_from_types() const override { return true; }
+
+  // A constant that depends on the type of `time`, which only the server is sure of.
+  std::string if_date(const Expr& time, std::string_view text, std::string_view otherwise) const {
+    if (time.kind == Kind::kFromZone) return quote_string(otherwise);
+    return fmt::format("if(match(toTypeName({}), 'Date(32)?[)]*$'), {}, {})", write(time),
+                       quote_string(text), quote_string(otherwise));
+  }
+
+  // The arguments of a function that reads a kInZone's time on its clock.
+  std::string with_zone(const Expr& expr) const {
+    return fmt::format("toDateTime64({}, 6, 'UTC'), {}", write(expr.parts[0]),
+                       if_date(expr.parts[0], "UTC", expr.text));
+  }
+
   std::string in_zone(const Expr& expr) const {
-    const std::string time = write(expr.parts[0]);
-    if (expr.text == "UTC") return fmt::format("toDateTime64({}, 6, {})", time, kWallClock);
-    return fmt::format("toDateTime64(toString(toDateTime64({}, 6, 'UTC'), {}), 6, {})", time,
-                       quote_string(expr.text), kWallClock);
+    return fmt::format(
+        "toDateTime64({}, 6, {})",
+        expr.text == "UTC" ? write(expr.parts[0]) : "toString(" + with_zone(expr) + ")",
+        kWallClock);
+  }
+
+  // Only text needs toDateTime64(), which takes longer than all else in a plain aggregate.
+  std::string day_of(const Expr& time) const {
+    if (time.kind == Kind::kInZone && is_typed(time.parts[0], "Date"))
+      return fmt::format("toDate32({}, {})", write(time.parts[0]), quote_string(time.text));
+    return "toDate32(" +
+           (time.kind == Kind::kInZone && time.text != "UTC" ? with_zone(time) : write(time)) + ")";
+  }
+
+  // A string is read in the zone of the time that it is compared with. If a column's type has
+  // changed since it was looked up, the short forms fail or are still right.
+  std::string bound(const Expr& expr) const {
+    const Expr& time = expr.parts.at(0);
+    const Moment moment = expr.moment;
+    const std::string text = quote_string(moment.text());
+    if (expr.kind == Kind::kClockBound)
+      return fmt::format("toDateTime64({}, 6) {} {}", write(time), expr.text, text);
+    const bool is_utc = expr.parts.size() == 1;
+    const bool is_usual = moment.microseconds > 0 && moment.months() < kLastShortYear * 12;
+    if (is_usual && is_typed(time, "DateTime") && moment == moment.start_of(Grain::kSecond))
+      return fmt::format("toTimeZone({}, 'UTC') {} {}", write(time), expr.text, text);
+    if (is_usual && is_typed(time, "Date") && is_utc && moment == moment.start_of(Grain::kDay))
+      return fmt::format("toDate32({}, 'UTC') {} '{}'", write(time), expr.text,
+                         moment.text().substr(0, 10));
+    return fmt::format("toDateTime64({}, 6, 'UTC') {} {}", write(time), expr.text,
+                       is_utc ? text : if_date(time, expr.parts[1].moment.text(), moment.text()));
   }
 
   std::string truncate(const Expr& expr) const {
@@ -88,7 +140,7 @@ class ClickHouseRenderer final : public Renderer {
   // The Date32 on which a day or a longer period starts. ClickHouse's own truncations clamp a date
   // before 1970, and date_trunc takes no Date32 in version 24.8.
   std::string period_start(const Expr& cut) const {
-    std::string day = apply("toDate32", cut);
+    std::string day = day_of(cut.parts[0]);
     if (cut.grain == Grain::kDay) return day;
     if (cut.grain == Grain::kWeek)
       return fmt::format("subtractDays({0}, toDayOfWeek({0}) - 1)", day);
@@ -111,7 +163,12 @@ class ClickHouseRenderer final : public Renderer {
     return part == "doy" ? "toDayOfYear" : "toDayOfMonth";
   }
 
+  // Every day of a wall clock is as long, and seconds are added without a calendar.
   std::string add(const Expr& expr) const {
+    if (expr.grain == Grain::kDay || expr.grain == Grain::kWeek) {
+      const std::int64_t seconds = Interval::of(expr.grain).microseconds / 1'000'000;
+      return add(moved(expr.parts[0], infix(expr.parts[1], "*", number(seconds)), Grain::kSecond));
+    }
     const std::string_view unit = name_of(expr.grain);
     return fmt::format("({} + toInterval{}{}({}))", operand(expr.parts[0]),
                        to_upper(unit.substr(0, 1)), unit.substr(1), write(expr.parts[1]));
@@ -127,8 +184,7 @@ class ClickHouseRenderer final : public Renderer {
       case Kind::kAnyTrue: return apply("maxOrNull", expr);
       case Kind::kLike:
         return fmt::format("{} {} {}", apply("toString", expr), expr.text, write(expr.parts[1]));
-      // A Decimal that is divided keeps its scale: 1.00 / 3 is 0.33.
-      case Kind::kDivide: return write({Kind::kTrueDivide});
+      case Kind::kCountUp: return "toInt64(arrayJoin(" + apply("range", expr) + "))";
       case Kind::kAsFloat: return apply("toFloat64", expr);
       case Kind::kAsInteger: return apply("toInt64", expr);
       case Kind::kAsBoolean: return apply("toBool", expr);
@@ -150,16 +206,8 @@ class ClickHouseRenderer final : public Renderer {
       case Kind::kAdd: return add(expr);
       case Kind::kExtract: return apply(extractor(expr.text), expr);
       case Kind::kEpoch: return "floor(" + apply("toUnixTimestamp64Micro", expr) + " / 1000000)";
-      // A string is read in the zone of the time that it is compared with.
-      default:
-        return fmt::format("toDateTime64({}, 6{}) {} '{}'", write(expr.parts.at(0)),
-                           expr.kind == Kind::kInstantBound ? ", 'UTC'" : "", expr.text,
-                           expr.moment.text());
+      default: return bound(expr);
     }
-  }
-
-  std::string count_up_to(const std::string& count) const override {
-    return fmt::format("(SELECT toInt64(arrayJoin(range({}))) AS number)", count);
   }
 
   std::string group_key(const Select& select, std::size_t position) const override {

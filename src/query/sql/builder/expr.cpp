@@ -1,6 +1,7 @@
 #include "query/sql/builder/expr.h"
 
 #include <array>
+#include <utility>
 
 #include "query/sql/names.h"
 
@@ -14,6 +15,14 @@ Expr joined(std::vector<Expr> conditions, const char* word) {
   if (conditions.size() < 2) return conditions.empty() ? Expr() : std::move(conditions.front());
   for (Expr& condition : conditions) condition = enclosed(std::move(condition));
   return {Kind::kInfix, word, std::move(conditions)};
+}
+
+std::vector<Expr> bounds_of(const Expr& time, const Span& span, Kind kind) {
+  std::vector<Expr> bounds;
+  for (const auto& [moment, sign] : {std::pair(span.start, ">="), std::pair(span.end, "<")}) {
+    if (moment) bounds.emplace_back(wrap(kind, time, sign)).moment = *moment;
+  }
+  return bounds;
 }
 
 }  // namespace
@@ -164,10 +173,15 @@ Expr moved(Expr time, Interval interval) {
   return time;
 }
 
-Expr within(const Expr& time, const Span& span, Kind kind) {
-  std::vector<Expr> bounds;
-  for (const auto& [moment, sign] : {std::pair(span.start, ">="), std::pair(span.end, "<")}) {
-    if (moment) bounds.emplace_back(wrap(kind, time, sign)).moment = *moment;
+Expr within(const Expr& time, const Span& span) {
+  return all_of(bounds_of(time, span, Kind::kClockBound));
+}
+
+Expr within(const Expr& time, const Span& span, const Zone& zone) {
+  std::vector<Expr> bounds = bounds_of(time, span, Kind::kInstantBound);
+  for (Expr& bound : bounds) {
+    const Moment local = std::exchange(bound.moment, zone.to_utc(bound.moment));
+    if (local != bound.moment) bound.parts.push_back(moment_value(local));
   }
   return all_of(std::move(bounds));
 }

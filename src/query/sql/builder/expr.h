@@ -38,24 +38,27 @@ struct Expr {
     kAggregate,   // `aggregation` of `parts[0]`. `text` is a percentile's fraction.
     kAnyTrue,     // The greatest of some booleans.
     kLike,        // `text` is the operator.
-    kDivide,      // The division sign between totals in an author's formula.
+    kCountUp,     // As an output: a row for each number from 0 to below `parts[0]`.
     kTrueDivide,  // A division sign that never drops a remainder.
     kType,        // `text`, as the target of an author's cast, which must let NULL through.
+    kTyped,       // `parts[0]`, a column whose type the engine calls `text`. It changes no value.
     kAsFloat,
     kAsInteger,
     kAsBoolean,
     kAsText,
     kAsDate,
-    kMoment,      // `moment`.
-    kInZone,      // An instant on the clocks of the zone `text`. A value without a zone is in UTC.
-    kFromZone,    // The instant at which the clocks of the zone `text` show a time.
-    kTruncate,    // Any date or time, cut to `grain` on its own clock.
-    kAsSession,   // A time at `grain`, made comparable with the times that a caller writes.
-    kAdd,         // `parts[1]` times `grain`, added to `parts[0]`.
-    kExtract,     // The part `text`: year, quarter, month, day, dow (Monday is 1) or doy.
-    kEpoch,       // Whole seconds since 1970.
-    kClockBound,  // Any date or time, on its own clock, `text` (">=" or "<") `moment`.
-    kInstantBound,  // As kClockBound, with `moment` in UTC.
+    kMoment,        // `moment`.
+    kInZone,        // An instant on the clocks of the zone `text`. A time without a zone is in UTC,
+                    // and a date stays as it is.
+    kFromZone,      // The instant at which the clocks of the zone `text` show a time.
+    kTruncate,      // Any date or time, cut to `grain` on its own clock.
+    kAsSession,     // A time at `grain`, made comparable with the times that a caller writes.
+    kAdd,           // `parts[1]` times `grain`, added to `parts[0]`.
+    kExtract,       // The part `text`: year, quarter, month, day, dow (Monday is 1) or doy.
+    kEpoch,         // Whole seconds since 1970.
+    kClockBound,    // Any date or time, on its own clock, `text` (">=" or "<") `moment`.
+    kInstantBound,  // As kClockBound, with `moment` in UTC. A date is compared with the kMoment
+                    // `parts[1]` instead, if there is one.
   };
 
   bool empty() const { return kind == Kind::kVerbatim && text.empty(); }
@@ -107,7 +110,9 @@ Expr truncated(Expr time, Grain grain);
 Expr first_day(Expr time, Grain grain);
 Expr moved(Expr time, Interval interval);
 Expr moved(Expr time, Expr count, Grain grain);
-// Tests that `time` is in `span`. `kind` is kClockBound or kInstantBound. Empty for an open span.
-Expr within(const Expr& time, const Span& span, Expr::Kind kind = Expr::Kind::kClockBound);
+// Tests that `time` is in `span`, on its own clock. Empty for an open span.
+Expr within(const Expr& time, const Span& span);
+// Tests that an instant is in `span` on the clocks of `zone`, as kInZone reads it.
+Expr within(const Expr& time, const Span& span, const Zone& zone);
 
 }  // namespace assay::sql::builder

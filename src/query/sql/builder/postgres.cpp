@@ -17,6 +17,11 @@ std::string quote_text(std::string_view text) {
          replace_all(replace_all(text, "\\", "\\\\"), "'", "''") + "'";
 }
 
+bool is_day(const Expr& time) {
+  return time.kind == Kind::kTruncate && time.grain == Grain::kDay &&
+         time.parts[0].kind == Kind::kInZone;
+}
+
 class PostgresRenderer final : public Renderer {
   // The server would cut a longer name, and two could become one.
   std::string quote_name(const std::string& name) const override {
@@ -39,22 +44,39 @@ class PostgresRenderer final : public Renderer {
     }
   }
 
-  // The epoch of a date or a timestamp is counted as in UTC, so the session's zone plays no part.
-  std::string in_zone(const Expr& time, std::string_view zone) const {
-    return fmt::format("timezone({}, to_timestamp(date_part('epoch', {})))", quote_text(zone),
-                       write(time));
+  // Only the server knows the type of `time`. COALESCE looks through a domain.
+  std::string if_type(const Expr& time, std::string_view type, std::string_view sql,
+                      std::string_view otherwise) const {
+    return fmt::format(
+        "CASE WHEN pg_typeof(COALESCE({}, NULL)) = pg_typeof({} '2000-01-01') THEN {} ELSE {} END",
+        write(time), type, sql, otherwise);
   }
 
-  // An untyped literal takes the column's type, so an index serves. A date would drop the time.
+  // The epoch of a date or a timestamp is counted as in UTC, so the session's zone plays no part.
+  // In UTC only an instant needs that, which is slow.
+  std::string in_zone(const Expr& time, std::string_view zone) const {
+    std::string local = fmt::format("timezone({}, to_timestamp(date_part('epoch', {})))",
+                                    quote_text(zone), write(time));
+    if (time.kind == Kind::kFromZone) return local;
+    const std::string same = "CAST(" + write(time) + " AS timestamp)";
+    return zone == "UTC" ? if_type(time, "TIMESTAMPTZ", local, same)
+                         : if_type(time, "DATE", same, local);
+  }
+
+  // An untyped literal takes the column's type, so an index serves. A date would drop the time, so
+  // that test is of whole days, and a second one is exact.
   std::string instant_bound(const Expr& expr) const {
-    const Moment midnight = expr.moment.start_of(Grain::kDay);
-    const Moment outer = expr.text == "<" && midnight != expr.moment
-                             ? midnight.start_of_next(Grain::kDay)
-                             : midnight;
-    std::string sql = fmt::format("{} {} '{}+00'", operand(expr.parts[0]), expr.text, outer.text());
-    if (midnight == expr.moment) return sql;
-    return fmt::format("{} AND {} {} TIMESTAMP '{}'", sql, in_zone(expr.parts[0], "UTC"), expr.text,
-                       expr.moment.text());
+    const Expr& time = expr.parts[0];
+    const Moment of_date = expr.parts.size() == 1 ? expr.moment : expr.parts[1].moment;
+    const auto [earlier, later] = std::minmax(expr.moment, of_date);
+    const Moment outer = expr.text == "<" ? (later + Interval{0, -1}).start_of_next(Grain::kDay)
+                                          : earlier.start_of(Grain::kDay);
+    std::string sql = fmt::format("{} {} '{}+00'", operand(time), expr.text, outer.text());
+    if (outer == earlier && outer == later) return sql;
+    const std::string instant = write(moment_value(expr.moment));
+    return fmt::format(
+        "{} AND {} {} {}", sql, in_zone(time, "UTC"), expr.text,
+        earlier == later ? instant : if_type(time, "DATE", write(expr.parts[1]), instant));
   }
 
   std::string truncate(const Expr& expr) const {
@@ -88,11 +110,11 @@ class PostgresRenderer final : public Renderer {
       case Kind::kAnyTrue: return "bool_or(" + write(expr.parts[0]) + ")";
       case Kind::kLike:
         return fmt::format("{} {} {}", cast(expr, "text"), expr.text, write(expr.parts[1]));
-      case Kind::kDivide: return "/";
+      case Kind::kCountUp: return "generate_series(0, " + operand(expr.parts[0]) + " - 1)";
       case Kind::kAsFloat: return cast(expr, "double precision");
       case Kind::kAsInteger: return cast(expr, "bigint");
       case Kind::kAsText: return cast(expr, "text");
-      case Kind::kAsDate: return cast(expr, "date");
+      case Kind::kAsDate: return cast(is_day(expr.parts[0]) ? expr.parts[0] : expr, "date");
       case Kind::kAsBoolean: return cast(expr, "boolean");
       case Kind::kMoment: return "TIMESTAMP '" + expr.moment.text() + "'";
       case Kind::kInZone: return in_zone(expr.parts[0], expr.text);
@@ -110,10 +132,6 @@ class PostgresRenderer final : public Renderer {
       case Kind::kInstantBound: return instant_bound(expr);
       default: return operand(expr.parts.at(0));
     }
-  }
-
-  std::string count_up_to(const std::string& count) const override {
-    return fmt::format("(SELECT generate_series(0, {} - 1) AS number)", count);
   }
 
   std::string group_key(const Select& /*select*/, std::size_t position) const override {

@@ -53,6 +53,7 @@ std::string Renderer::write(const Expr& expr) const {
     case Kind::kColumn: return name(expr.table) + "." + name(expr.text);
     case Kind::kOwnColumn: return name(expr.table) + "." + expr.text;
     case Kind::kName: return name(expr.text);
+    case Kind::kTyped: return write(expr.parts[0]);
     case Kind::kInfix: return list(expr.parts, " " + expr.text + " ");
     case Kind::kCall: return expr.text + "(" + list(expr.parts, ", ") + ")";
     // "*" has the same precedence as "/", so all that stands before it is converted.
@@ -68,7 +69,7 @@ std::string Renderer::source(const From& from) const {
     case From::Kind::kSelect: return "(" + write(from.sql) + ")";
     case From::Kind::kCount: break;
   }
-  return count_up_to(write(from.sql));
+  return "(SELECT " + write(wrap(Kind::kCountUp, from.sql)) + " AS number)";
 }
 
 std::string Renderer::from_clause(const Select& select, const std::string& line) const {
@@ -95,8 +96,12 @@ std::string Renderer::from_clause(const Select& select, const std::string& line)
 std::string Renderer::write(const Select& select, const std::string& line) const {
   std::vector<std::string> items;
   items.reserve(select.outputs.size());
-  for (const Output& output : select.outputs)
-    items.push_back(write(output.value) + " AS " + name(output.name));
+  for (const auto& [alias, value] : select.outputs) {
+    const bool is_plain_sum = select.is_partial && select.grouped_outputs > 0 &&
+                              value.kind == Kind::kAggregate &&
+                              value.aggregation == Aggregation::kSum;
+    items.push_back(write(is_plain_sum ? call("sum", value.parts) : value) + " AS " + name(alias));
+  }
   std::string sql = (select.is_distinct ? "SELECT DISTINCT " : "SELECT ") + join(items, ", ") +
                     from_clause(select, line);
   if (const Expr condition = all_of(select.conditions); !condition.empty())

@@ -12,6 +12,9 @@ class Renderer {
  public:
   virtual ~Renderer() = default;
 
+  // Whether it writes quicker SQL for a time that is kTyped.
+  virtual bool gains_from_types() const { return false; }
+
   std::string statement(std::span<const Step> steps, const Select& result) const;
 
   std::string write(const Expr& expr) const;
@@ -26,7 +29,6 @@ class Renderer {
   virtual std::string quote_name(const std::string& name) const = 0;
   // Writes the kinds of expression that differ between dialects.
   virtual std::string spell(const Expr& expr) const = 0;
-  virtual std::string count_up_to(const std::string& count) const = 0;
   virtual std::string group_key(const Select& select, std::size_t position) const = 0;
   // As source(), for a side of a join that may have no match.
   virtual std::string optional_source(const From& from, const Select& select) const = 0;

@@ -50,6 +50,7 @@ struct Select {
   std::vector<Expr> conditions;
   std::size_t grouped_outputs = 0;  // How many outputs, from the first on, it groups by.
   Expr group_condition;
+  bool is_partial = false;  // Its groups' sums are only added up again, so need not be Nullable.
   bool is_distinct = false;
   std::vector<Order> order;
   std::optional<std::int64_t> limit;

@@ -21,7 +21,12 @@ export function Pivot({ question, result }: { question: Question; result: Explor
   const totals = useLoaded(fits ? result.result_id : "", () =>
     Promise.all(
       [[down], [across], []].map((dimensions) =>
-        call<Explored>("explore", { ...question, dimensions, order_by: [] }),
+        call<Explored>("explore", {
+          ...question,
+          dimensions,
+          order_by: [],
+          total_of: question.dimensions,
+        }),
       ),
     ),
   );
