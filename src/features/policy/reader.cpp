@@ -138,6 +138,7 @@ class PolicyReader {
     if (document_.is_list.contains(name)) return name;
     // Were it misspelt, a claim of the right name would be used in its place.
     std::vector<std::string> used;
+    used.reserve(document_.is_list.size());
     for (const auto& each : document_.is_list) used.push_back(each.first);
     throw yaml_.fault(key, "no rule's rows use the attribute " + abbreviate(name),
                       nearest_hint(name, used));

@@ -117,6 +117,7 @@ class Demands {
       has_shift_ |= !metric.shifts.empty();
       visit(metric.sql);
       for (const Fragment& filter : metric.filters) visit(filter);
+      visit(metric.stage.add_group_by);
       return;
     }
     const Dimension& dimension = cube.dimensions[index];

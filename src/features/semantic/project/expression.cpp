@@ -146,8 +146,8 @@ Error Expression::unreadable() const {
 }
 
 bool is_truthy(const json::Value& value) {
-  return !value.is_null() && value != false && value != "" &&
-         !(value.is_number() && value.to_number<double>() == 0);
+  if (value.is_number()) return value.to_number<double>() != 0;
+  return !value.is_null() && value != false && value != "";
 }
 
 std::string plain_text(const json::Value& value) {
