@@ -9,7 +9,7 @@ assay_library(features/semantic/dbt
 assay_library(features/semantic/layer
   USES features/catalog features/semantic features/semantic/cube features/semantic/dbt
        features/semantic/plan features/semantic/project features/semantic/registry
-       platform/watched_files query/groups query/policy query/warehouse)
+       platform/watched_files query/groups query/policy query/sql/builder query/warehouse)
 assay_library(features/semantic/manifest USES features/semantic platform/watched_files)
 assay_library(features/semantic/plan
   USES base/calendar features/semantic query/groups query/sql query/sql/builder query/sql/text)

@@ -295,3 +295,14 @@ test("a template is rendered for each caller", async (t) => {
     /writes the caller's region into YAML/,
   );
 });
+
+test("a row filter holds on a cube that only add_group_by joins", async (t) => {
+  const model = shopModel({
+    users: `access_policy: [{group: "*", row_level: {filters: [{member: name, operator: equals, values: [Bo]}]}}]`,
+  }).replace(
+    "    measures:\n",
+    `$&      - {name: best, sql: "{total}", type: max, multi_stage: true, add_group_by: [users.name]}\n`,
+  );
+  const { server } = await serveProject(t, { "model/shop.yml": model });
+  assert.deepEqual(await rowsOf(server, { measures: ["orders.best"] }), [[20]]);
+});

@@ -247,3 +247,20 @@ test("a cube.py that rewrites queries stops them until the operator decides", as
   const decided = await box.serve({ ...PROJECT, ASSAY_CUBE_IGNORED_OPTIONS: "query_rewrite" });
   assert.deepEqual(await rowsOf(decided), [[537]]);
 });
+
+test("what queryRewrite adds holds in a rolling window, and in the totals of a pivot", async (t) => {
+  const since = { member: "orders.at", operator: "afterOrOnDate", values: ["2024-02-01"] };
+  const { server } = await serveProject(
+    t,
+    {
+      ...MODEL,
+      ...rewriting(`if (query.measures[0] === 'orders.so_far' || query.dimensions.includes('users.name'))
+        query.filters.push(${JSON.stringify(since)});`),
+    },
+    { ASSAY_TOOLSETS: "all" },
+  );
+  const query = { measures: ["orders.so_far"], dimensions: ["orders.at.year"], filters: [since] };
+  assert.deepEqual(await rowsOf(server, query), [["2024-01-01T00:00:00", 27]]);
+  const pivot = { metric: "orders.total", rows: "orders.status", cols: "users.name" };
+  assert.equal((await server.call("pivot", pivot)).grand_total, 27);
+});

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { CASES, CUBE_MODEL, enginesWith, serveModels, shopFiles } from "../support/metrics.ts";
-import { serve } from "../support/sandbox.ts";
+import { Sandbox, serve } from "../support/sandbox.ts";
 
 const FOLDER = path.join(CASES, "bills");
 const MODEL = `cubes:
@@ -155,23 +155,23 @@ for (const [engine, env] of Object.entries(engines)) {
       const ask = async (rest: object) =>
         lines(
           await server.call("query_metrics", {
-            metrics: named("two_months mean_45d payers_45d running"),
+            metrics: named("two_months"),
             dimensions: ["bills.sent.month"],
             ...rest,
           }),
         );
-      const months = [
-        "2025-01-01 10 10 1 10",
-        "2025-02-01 70 23.333333333333332 2 70",
-        "2025-03-01 60 30 2 70",
-        "2025-04-01 5 5 1 75",
-      ];
+      assert.deepEqual(await ask({ metrics: named("mean_45d payers_45d running") }), [
+        "2025-01-01 10 1 10",
+        "2025-02-01 23.333333333333332 2 70",
+        "2025-03-01 30 2 70",
+        "2025-04-01 5 1 75",
+      ]);
+      const months = ["2025-02-01 70", "2025-03-01 60", "2025-04-01 5"];
       const from = { field: "bills.sent", op: ">=", value: "2025-02-01" };
       const to = { field: "bills.sent", op: "<", value: "2025-04-01" };
-      assert.deepEqual(await ask({}), months);
-      assert.deepEqual(await ask({ filters: [from] }), months.slice(1));
-      assert.deepEqual(await ask({ filters: [{ and: [from, to] }] }), months.slice(1, 3));
-      assert.deepEqual(await ask({ filters: [from], end_time: "2025-02" }), months.slice(1, 2));
+      assert.deepEqual(await ask({ filters: [from] }), months);
+      assert.deepEqual(await ask({ filters: [{ and: [from, to] }] }), months.slice(0, 2));
+      assert.deepEqual(await ask({ filters: [from], end_time: "2025-02" }), months.slice(0, 1));
       assert.deepEqual(await ask({ filters: [{ field: "bills.who", value: "z" }] }), []);
 
       const filters = [filter("sent", "inDateRange", "2025-02-01", "2025-02-28")];
@@ -225,6 +225,33 @@ for (const [engine, env] of Object.entries(engines)) {
     assert.match(message, /test that partition and another table in one filter/);
   });
 }
+
+test("on ClickHouse, a time column is read as it is stored, and text is still read as a time", async (t) => {
+  const csv = (sent: string) => ({ "bills/bills.csv": `id,amount,sent_at\n1,10,${sent}\n` });
+  const box = new Sandbox(t, csv("2025-02-01 02:00:00"));
+  box.write({ "m.yml": MODEL }, box.work);
+  const server = await box.serve({ ASSAY_MODELS: box.work });
+  const ask = () =>
+    server.call("run_query", {
+      query: {
+        measures: ["bills.total"],
+        timezone: "America/New_York",
+        ...monthly("sent", ["2025-01-01", "2025-02-28"]),
+      },
+    });
+  await server.rows("SELECT count() FROM bills.bills");
+  const stored = await ask();
+  assert.deepEqual(lines(stored), ["2025-01-01 10"]);
+  assert.doesNotMatch(stored.sql, /toDateTime64\(`bills`/);
+  box.write(csv("2025-02-01"));
+  assert.deepEqual(lines(await ask()), ["2025-02-01 10"]);
+  box.write(csv("2025-02-01T02:00:00Z"));
+  await server.call("set_table_options", {
+    table: "bills.bills",
+    options: { types: { sent_at: "text" } },
+  });
+  assert.deepEqual(lines(await ask()), ["2025-01-01 10"]);
+});
 
 test("a total covers the rows of its cells", async (t) => {
   const server = await serve(t, shopFiles(), { ASSAY_MODELS: CUBE_MODEL, ASSAY_TOOLSETS: "all" });

@@ -119,7 +119,11 @@ Compilation Runner::compile(const Query& query, Faults faults, const CallContext
             : project::Project::Governed{query};
     Compilation compilation = compile(std::move(models), model, governed.query, std::move(faults));
     compilation.view = std::move(governed.view);
-    return on_callers_source(std::move(compilation), *this, context);
+    compilation = on_callers_source(std::move(compilation), *this, context);
+    if (const auto typed = time_types_.added_to(compilation.plan, model,
+                                                warehouse_.source(compilation.source), context))
+      compilation.sql = sql_of(*typed, *compilation.dialect);
+    return compilation;
   } catch (const Rejection& rejection) {
     if (problems.empty() || rejection.code() != ErrorCode::kNotFound) throw;
     // The member may be in a file that did not load.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "features/semantic/layer/planning.h"
+#include "features/semantic/layer/time_types.h"
 #include "query/warehouse/warehouse.h"
 
 namespace assay::semantic {
@@ -42,7 +43,7 @@ class Runner {
   Layer& layer() const { return layer_; }
   const warehouse::Warehouse& warehouse() const { return warehouse_; }
 
-  // Both throw a Rejection, which also holds the `faults` found so far. They ask no database.
+  // Both throw a Rejection, which also holds the `faults` found so far. They need no database.
   Compilation compile(const Query& query, Faults faults, const CallContext& context) const;
   Compilation compile(Models models, const Model& model, const Query& query, Faults faults,
                       bool quotes_names = false) const;
@@ -59,6 +60,7 @@ class Runner {
  private:
   Layer& layer_;
   const warehouse::Warehouse& warehouse_;
+  TimeTypes time_types_;
 };
 
 // What does not compile, or what the warehouse refuses, each with its file and line. It leaves out

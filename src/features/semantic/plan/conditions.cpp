@@ -255,8 +255,9 @@ Expr filter_condition(const Filter& filter, const std::function<Expr(const Filte
 }
 
 Expr within(const Operand& operand, Span span, const Zone& zone) {
-  return operand.is_instant && !is_period(operand.value) ? within(operand.value, span, zone)
-                                                         : within(operand.value, span);
+  if (!operand.is_instant) return within(operand.value, span);
+  const Expr* wall = wall_time(operand.value);
+  return wall != nullptr ? within(*wall, span) : within(operand.value, span, zone);
 }
 
 SortedFilters sort_filters(std::span<const Filter> filters,

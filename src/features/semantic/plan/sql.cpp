@@ -23,13 +23,14 @@ Expr written(const Fragment& fragment, const std::string& table, bool quotes_nam
   return sequence(std::move(parts));
 }
 
-bool is_period(const Expr& time) {
-  return time.kind == Expr::Kind::kTruncate || time.kind == Expr::Kind::kAdd;
+const Expr* wall_time(const Expr& time) {
+  if (time.kind == Expr::Kind::kFromZone) return &time.parts.front();
+  return time.kind == Expr::Kind::kTruncate || time.kind == Expr::Kind::kAdd ? &time : nullptr;
 }
 
 Expr on_clock(Expr time, const Zone& zone) {
-  return is_period(time) ? std::move(time)
-                         : wrap(Expr::Kind::kInZone, std::move(time), zone.name());
+  if (const Expr* wall = wall_time(time)) return *wall;
+  return wrap(Expr::Kind::kInZone, std::move(time), zone.name());
 }
 
 Expr as_written(const Piece& piece) {

@@ -26,9 +26,10 @@ using sql::builder::text_value;
 using sql::builder::verbatim;
 using sql::builder::within;
 
-// Whether `time` is the start of a period, and so on the query's clock already.
-bool is_period(const Expr& time);
-// Any other time is put on the clocks of `zone`.
+// What the query's clock shows at `time`, if that needs no conversion: it is the start of a period,
+// or was shifted on that clock. Otherwise null.
+const Expr* wall_time(const Expr& time);
+// Any time on the clocks of `zone`, which is the query's.
 Expr on_clock(Expr time, const Zone& zone);
 
 // The expression for a piece that refers to nothing.

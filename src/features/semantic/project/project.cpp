@@ -19,8 +19,13 @@ Names joined_cubes(const cube::Context& context, cube::Binding binding) {
   cube::Hints hints(context.model);
   for (const cube::Hint& path : binding.join_paths) hints.add(path);
   for (const Member* member : binding.metrics) hints.add(*member);
-  return cube::names_of(context.model,
-                        cube::Scan(context, binding, std::move(hints)).tree().tables());
+  cube::Hints all = cube::Scan(context, binding, std::move(hints)).hints();
+  for (const Metric& metric : context.model.metrics) {
+    if (all.has_met(metric)) all.add(metric.stage.add_group_by);
+  }
+  return cube::names_of(
+      context.model,
+      cube::JoinTree::choose(context.model, all, context.planner, context.faults).tables());
 }
 
 // The members that a policy withholds are as if they were not there, so this may say why.
@@ -142,7 +147,9 @@ Project::Ruling Project::rule(const Model& model, const json::Record& view,
 Project::Governed Project::govern(const Model& model, const Query& query, Faults& faults,
                                   const CallContext& context) {
   Planner planner;
-  const cube::Binding binding = bind_own(model, query, planner, faults);
+  cube::Binding binding = bind_own(model, query, planner, faults);
+  // A total is held to the rules of its breakdown.
+  if (!query.joined.empty()) binding.groups = binding.joined;
   const json::Object asked = cube_query_of(query, binding);
   Governed governed{query, {{"query", asked}}};
   if (!has_rules(model, context)) return governed;
@@ -158,6 +165,7 @@ Project::Governed Project::govern(const Model& model, const Query& query, Faults
     Faults added;
     if (ruling.rewritten != asked)
       governed.query = with_changes(query, asked, ruling.rewritten, added);
+    if (!query.joined.empty()) governed.query.groups = query.groups;
     impose(ruling.filters, governed.query, added);
     governed.query.may_name_hidden = true;
     cube::Binding::of(model, governed.query, planner, added);

@@ -101,9 +101,13 @@ void change_filters(const json::Array& asked, const json::Value& rewritten, Quer
                     Faults& faults) {
   const std::vector<Filter> own = std::exchange(query.filters, {});
   if (!rewritten.is_array()) return impose(rewritten, query, faults);
+  // A second copy is the project's, even though the caller sent the same.
+  json::Array unmatched = asked;
   for (const json::Value& filter : rewritten.get_array()) {
-    if (const auto* kept = std::ranges::find(asked, filter); kept != asked.end()) {
-      query.filters.push_back(own[kept - asked.begin()]);
+    auto* kept = std::ranges::find(unmatched, filter);
+    if (kept != unmatched.end() && !filter.is_null()) {
+      query.filters.push_back(own[kept - unmatched.begin()]);
+      *kept = nullptr;
     } else {
       impose(json::Array(1, filter), query, faults);
     }

@@ -78,7 +78,6 @@ class ClickHouseRenderer final : public Renderer {
 
   // A constant that depends on the type of `time`, which only the server is sure of.
   std::string if_date(const Expr& time, std::string_view text, std::string_view otherwise) const {
-    if (time.kind == Kind::kFromZone) return quote_string(otherwise);
     return fmt::format("if(match(toTypeName({}), 'Date(32)?[)]*$'), {}, {})", write(time),
                        quote_string(text), quote_string(otherwise));
   }

@@ -55,9 +55,8 @@ class PostgresRenderer final : public Renderer {
   // The epoch of a date or a timestamp is counted as in UTC, so the session's zone plays no part.
   // In UTC only an instant needs that, which is slow.
   std::string in_zone(const Expr& time, std::string_view zone) const {
-    std::string local = fmt::format("timezone({}, to_timestamp(date_part('epoch', {})))",
-                                    quote_text(zone), write(time));
-    if (time.kind == Kind::kFromZone) return local;
+    const std::string local = fmt::format("timezone({}, to_timestamp(date_part('epoch', {})))",
+                                          quote_text(zone), write(time));
     const std::string same = "CAST(" + write(time) + " AS timestamp)";
     return zone == "UTC" ? if_type(time, "TIMESTAMPTZ", local, same)
                          : if_type(time, "DATE", same, local);

@@ -1,0 +1,95 @@
+#include "features/semantic/layer/time_types.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "query/sql/builder/renderer.h"
+
+namespace assay::semantic {
+namespace {
+
+// The types only make the SQL quicker, so they are not worth a long wait.
+constexpr double kSecondsForTypes = 5;
+
+// The table whose columns a cube has, unchanged. Otherwise it has no name.
+sql::TableName table_behind(const Table& cube) {
+  if (!cube.is_select) return cube.relation;
+  std::string text = cube.sql.text;
+  std::ranges::replace_if(text, is_space, ' ');
+  std::vector<std::string> words = split(text, ' ');
+  std::erase(words, "");
+  const bool is_whole = words.size() == 4 && words[1] == "*" && !contains(text, '(');
+  return is_whole ? relation_named(words.back()) : sql::TableName();
+}
+
+using TypeOf = std::function<std::string(const Expr& column)>;
+
+void add_types(Expr& expr, const TypeOf& type_of) {
+  for (Expr& part : expr.parts) add_types(part, type_of);
+  if (expr.kind != Expr::Kind::kInZone && expr.kind != Expr::Kind::kInstantBound) return;
+  Expr& time = expr.parts[0];
+  if (time.kind != Expr::Kind::kOwnColumn) return;
+  if (std::string type = type_of(time); !type.empty())
+    time = wrap(Expr::Kind::kTyped, std::move(time), std::move(type));
+}
+
+}  // namespace
+
+TimeTypes::Types TimeTypes::types_of(const sql::TableName& table, const warehouse::Source& source,
+                                     const CallContext& context) const {
+  const CallContext brief = context.with_timeout(kSecondsForTypes);
+  // A policy may give a caller other columns.
+  const std::string key =
+      fmt::format("{}\n{}\n{}\n{}\n{}", source.name, table.database, table.table,
+                  context.account_key(), context.caller() == nullptr ? "" : context.caller()->id);
+  if (auto known = tables_.find(key);
+      known &&
+      (known->version.empty() || known->version == source.engine->table_version(known->table)))
+    return std::move(*known);
+  Types types;
+  try {
+    types.table = source.table(table.database, table.table, brief);
+    types.version = source.engine->table_version(types.table);
+    for (const engine::ColumnDescription& each :
+         source.engine->describe(types.table, brief).columns)
+      types.by_column[each.name] = each.type;
+  } catch (const Error&) {
+    context.check();
+  }
+  tables_.keep(key, types);
+  return types;
+}
+
+std::optional<Plan> TimeTypes::added_to(const Plan& plan, const Model& model,
+                                        const warehouse::Source& source,
+                                        const CallContext& context) const {
+  if (model.format != Model::Format::kCube ||
+      !source.engine->dialect().renderer().gains_from_types())
+    return std::nullopt;
+  Plan typed = plan;
+  bool has_one = false;
+  for (Step& step : typed.steps) {
+    Select& select = step.select;
+    const TypeOf type_of = [&](const Expr& column) -> std::string {
+      const auto is_cube = [&](const From& from) {
+        return from.alias == column.table && from.kind != From::Kind::kStep;
+      };
+      if (!is_cube(select.from) && std::ranges::none_of(select.joins, is_cube, &JoinClause::from))
+        return "";
+      if (std::ranges::count(model.tables, column.table, &Table::alias) != 1) return "";
+      const sql::TableName table =
+          table_behind(*std::ranges::find(model.tables, column.table, &Table::alias));
+      if (table.table.empty()) return "";
+      const auto types = types_of(table, source, context).by_column;
+      const auto found = types.find(sql::unquoted(column.text));
+      if (found == types.end()) return "";
+      has_one = true;
+      return found->second;
+    };
+    for (Output& output : select.outputs) add_types(output.value, type_of);
+    for (Expr& condition : select.conditions) add_types(condition, type_of);
+  }
+  return has_one ? std::optional(std::move(typed)) : std::nullopt;
+}
+
+}  // namespace assay::semantic
