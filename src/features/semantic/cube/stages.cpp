@@ -11,6 +11,7 @@ using Groups = std::vector<Binding::Group>;
 
 std::vector<const Piece*> pieces_of(const Metric& metric) {
   std::vector<const Piece*> pieces;
+  pieces.reserve(metric.sql.pieces.size());
   for (const Piece& piece : metric.sql.pieces) pieces.push_back(&piece);
   for (const Fragment& filter : metric.filters) {
     for (const Piece& piece : filter.pieces) pieces.push_back(&piece);
