@@ -1,11 +1,13 @@
 #include "features/semantic/fragment.h"
 
+#include <array>
 #include <optional>
 #include <utility>
 
 #include <set>
 #include "base/error.h"
 #include "base/text.h"
+#include "base/url.h"
 
 namespace assay::semantic {
 namespace {
@@ -54,6 +56,21 @@ std::string_view take_through(std::string_view& sql, std::string_view end) {
   return taken;
 }
 
+// Up to the brace that closes an open one.
+std::string_view take_braced(std::string_view& sql) {
+  std::size_t depth = 1;
+  for (std::size_t at = 0; at < sql.size(); ++at) {
+    if (sql[at] == '\\') {
+      ++at;
+    } else if (sql[at] == '{') {
+      ++depth;
+    } else if (sql[at] == '}' && --depth == 0) {
+      return std::exchange(sql, sql.substr(at + 1)).substr(0, at);
+    }
+  }
+  throw malformed("lacks a closing }");
+}
+
 bool skip_blank(std::string_view& sql, Braces braces) {
   if (braces == Braces::kDouble && consume(sql, "{#")) {
     take_through(sql, "#}");
@@ -73,7 +90,7 @@ std::optional<Token> take_token(std::string_view& sql, Braces braces, bool has_e
   if (braces == Braces::kDouble && consume(sql, "{{"))
     return Token{Token::Kind::kBraces, trim(take_through(sql, "}}"))};
   if (braces == Braces::kSingle && (consume(sql, "{") || consume(sql, "${")))
-    return Token{Token::Kind::kBraces, trim(take_through(sql, "}"))};
+    return Token{Token::Kind::kBraces, trim(take_braced(sql))};
   Token token;
   std::size_t length =
       sql.starts_with("::") || sql.starts_with("->") || sql.starts_with("\\{") ? 2 : 1;
@@ -139,7 +156,7 @@ class Scanner {
     for (std::size_t at = 0; at < tokens_.size(); ++at) {
       const Token& token = tokens_[at];
       if (token.is(";")) throw malformed("has a semicolon");
-      if (token.is("(")) open.push_back(at);
+      if (token.is("(")) open_bracket(at, open);
       if (!select_depth_ && (token.is("select") || (token.is("with") && peek(at - 1).is("("))))
         select_depth_ = open.size();
       if (token.is(")")) {
@@ -147,6 +164,7 @@ class Scanner {
         fragment_.has_aggregate |=
             !select_depth_ && is_aggregate(peek(open.back() - 1)) && !peek(at + 1).is("over");
         if (select_depth_ == open.size()) select_depth_.reset();
+        if (rows_depth_ == open.size()) rows_depth_.reset();
         open.pop_back();
       }
       if (token.follows_space) add_text(" ");
@@ -166,6 +184,20 @@ class Scanner {
     return token.kind == Token::Kind::kWord &&
            (is_one_of(name, {"count", "sum", "avg", "min", "max", "countif", "sumif", "avgif"}) ||
             name.starts_with("uniq") || name.ends_with("_agg"));
+  }
+
+  void open_bracket(std::size_t at, std::vector<std::size_t>& open) {
+    open.push_back(at);
+    const Token before = peek(at - 1);
+    const std::string name = to_lower(before.text);
+    const auto starts_name = [&](const char* start) { return name.starts_with(start); };
+    // As in FILTER (WHERE x) and WITHIN GROUP (ORDER BY x).
+    const bool is_of_rows =
+        is_aggregate(before) || is_one_of(name, {"filter", "group", "corr", "every"}) ||
+        std::ranges::any_of(
+            std::array{"stddev", "var_", "variance", "covar", "regr_", "bool_", "bit_"},
+            starts_name);
+    if (is_of_rows && !rows_depth_) rows_depth_ = open.size();
   }
 
   // Of the lambda whose arrow is at `arrow`: "x ->" or "(x, y) ->".
@@ -204,17 +236,29 @@ class Scanner {
         braces_ == Braces::kSingle ? replace_all(replace_all(text, "\\{", "{"), "\\}", "}") : text;
   }
 
+  bool add_value(const Token& token) {
+    std::string_view text = token.text;
+    if (token.kind != Token::Kind::kBraces) {
+      if (text.find("{" + std::string(kValueMark)) == std::string_view::npos) return false;
+      throw malformed("has a value of the security context within a string or a name");
+    }
+    const auto value = consume(text, kValueMark) ? percent_decode(text) : std::nullopt;
+    if (value) fragment_.pieces.push_back({Piece::Kind::kLiteral, *value});
+    return value.has_value();
+  }
+
   // Returns how many further tokens it took.
   std::size_t add(std::size_t at) {
     const Token& token = tokens_[at];
     const Token after = peek(at + 1);
+    if (braces_ == Braces::kSingle && add_value(token)) return 0;
     if (token.kind == Token::Kind::kBraces) {
       const bool has_column = after.is(".") && peek(at + 2).is_name();
       fragment_.pieces.push_back({Piece::Kind::kBraces, std::string(token.text),
                                   std::string(has_column ? peek(at + 2).text : "")});
       return has_column ? 2 : 0;
     }
-    if (token.is("/")) {
+    if (token.is("/") && !rows_depth_ && !select_depth_) {
       fragment_.pieces.push_back({Piece::Kind::kDivide});
     } else if (peek(at - 1).is("as") && after.is(")") && is_scalar_type(token)) {
       fragment_.pieces.push_back({Piece::Kind::kType, std::string(token.text)});
@@ -230,7 +274,8 @@ class Scanner {
   Braces braces_;
   std::set<std::string_view> parameters_;
   std::optional<std::size_t>
-      select_depth_;  // Of the outermost open SELECT, whose names are its own.
+      select_depth_;                       // Of the outermost open SELECT, whose names are its own.
+  std::optional<std::size_t> rows_depth_;  // Of the open arguments of an aggregate.
   Fragment fragment_;
 };
 

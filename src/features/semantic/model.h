@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -22,7 +24,7 @@ struct Place {
   std::size_t line = 0;
 
   std::string text() const { return file + ":" + std::to_string(line); }
-  // UNAVAILABLE, for what stops a model from loading.
+  // UNAVAILABLE, for a mistake in a model's file.
   Error fault(const std::string& message, std::string hint = {}) const {
     return {ErrorCode::kUnavailable, text() + ": " + message, std::move(hint)};
   }
@@ -39,9 +41,10 @@ struct Definition {
   bool is_hidden_as_key = false;  // Hidden only because keys are by default.
   std::string unsupported;        // A feature of it that assay lacks. No query may use it.
   std::string unit;               // Of its values, as engine::Meaning has it.
+  bool is_faulty = false;         // Then `unsupported` tells of a mistake, with its file and line.
 };
 
-// Says which unsupported feature a definition has, and where.
+// Says which fault or unsupported feature a definition has, and where.
 std::string refusal_of(const Definition& definition);
 
 // What a model's author wrote as a unit, as Definition::unit has it. Empty unless it is a
@@ -112,6 +115,7 @@ struct Table : Definition {
   std::vector<Dimension> dimensions;
   std::vector<Entity> entities;
   std::vector<Join> joins;
+  std::map<std::string, std::vector<std::string>> hierarchies;  // The dimensions of each.
 };
 
 using sql::builder::Aggregation;
@@ -163,6 +167,20 @@ struct Conversion {
   std::vector<std::pair<std::string, std::string>> equal_properties;
 };
 
+// How a multi-stage measure of Cube's changes the query's groups. Each list is of dimensions.
+struct Stage {
+  enum class Kind : std::uint8_t {
+    kAggregate,  // `aggregation` of `sql`.
+    kFormula,
+    kRank,  // `sql` is the list of sort keys.
+  };
+
+  Kind kind = Kind::kAggregate;
+  std::optional<Fragment> group_by;
+  Fragment reduce_by;
+  Fragment add_group_by;
+};
+
 struct Metric : Definition {
   enum class Kind : std::uint8_t {
     kAggregate,   // `aggregation` of `sql`.
@@ -170,6 +188,7 @@ struct Metric : Definition {
     kRatio,       // The first input divided by the second.
     kCumulative,  // One input over `window`.
     kConversion,  // From the first input's events to the second's.
+    kStaged,      // Computed at other groups than the query's, as `stage` says.
   };
   enum class PeriodValue : std::uint8_t { kFirst, kLast, kAverage };
 
@@ -190,6 +209,7 @@ struct Metric : Definition {
   PeriodValue period_value = PeriodValue::kFirst;
   std::optional<Snapshot> snapshot;
   Conversion conversion;
+  Stage stage;
   bool fills_periods = false;
   std::string null_value;
 
@@ -231,6 +251,21 @@ struct SavedQuery : Definition {
   std::optional<std::int64_t> limit;
 };
 
+// A rollup as a model declares it. features/rollups judges it, so no fault in one stops its model.
+struct PreAggregation {
+  std::string table;  // The name of its cube or semantic model.
+  Place place;
+  json::Value keys;  // Cube's, in snake case.
+};
+
+struct CallerView;  // project/caller_view.h defines it.
+
+// A mistake in a model's files, which disabled what it touches or left that out.
+struct ModelFault {
+  Error error;  // Its hint may name what is hidden, so it is for the operator.
+  std::vector<std::string> left_out;  // How the names start that may be missing because of it.
+};
+
 // It never changes once loaded, so any number of threads may read it.
 struct Model {
   enum class Format : std::uint8_t { kCube, kDbt, kRegistry };
@@ -239,7 +274,8 @@ struct Model {
   // file and line. Ties each input to its metric.
   void link_inputs();
   // Refuses a cycle of references, and a definition that is too deep or too large written out.
-  void check_references() const;
+  // Given `on_fault`, it empties that definition's SQL instead, and goes on.
+  void check_references(const std::function<void(Definition&, const Error&)>& on_fault = {});
   // Makes a topic of each table, for a format that has no views.
   void list_tables();
   void index_members();
@@ -261,12 +297,19 @@ struct Model {
   std::vector<Topic> topics;
   std::vector<Spine> spines;
   std::vector<SavedQuery> saved_queries;
-  std::vector<std::string> remarks;  // On what was left out.
+  std::vector<PreAggregation> pre_aggregations;
+  std::map<std::string, json::Value> refresh_keys;  // Of the cubes that have one, by name.
+  std::vector<std::string> remarks;                 // On what was left out.
+  // Null unless it depends on the caller, for each of whom it is then loaded.
+  std::shared_ptr<const CallerView> caller_view;
+
+  std::vector<ModelFault> faults;  // By file and line.
 
   // The hashes of the dbt artifacts that a registry was made from.
   std::string manifest_hash;
   std::string catalog_hash;
 
+  std::map<std::string, std::size_t, std::less<>> table_positions;  // Of cubes only.
   std::map<std::string, std::size_t, std::less<>> metric_positions;
   std::map<std::string, std::pair<std::size_t, std::size_t>, std::less<>> member_positions;
 };

@@ -47,7 +47,7 @@ test("a file that does not load names its line, and the last good model stays in
       salesModel("", "  - { name: a, extends: b }\n  - { name: b, extends: a }"),
       /cycle of extends/,
     ],
-    [salesModel("{% if x %}"), /m\.yml:20: It uses Jinja/],
+    [salesModel("{% if x %}"), /m\.yml:20: Its Jinja does not render/],
     [
       salesModel([...doubling, measure("name: m40, type: count")].join("\n")),
       /is more than 256 KiB of SQL/,
@@ -93,15 +93,15 @@ test("a file as editors save it loads like a clean one", async (t) => {
   );
 });
 
-test("an access policy is refused by name, however the cube is reached", async (t) => {
+test("a cube that assay cannot support is refused by name, however the cube is reached", async (t) => {
   const guarded = salesModel(
     measure("name: urban, type: sum, sql: price, filters: [{ sql: \"{shops.city} = 'Gent'\" }]"),
     `  - { name: outlets, extends: shops }
   - { name: copy, sql: "SELECT * FROM {shops.sql()}", measures: [{ name: count, type: count }] }
 views:
   - { name: v, cubes: [{ join_path: sales.shops, includes: [rent] }] }
-  - { name: w, access_policy: [{ role: x }], cubes: [{ join_path: sales, includes: [revenue] }] }`,
-  ).replace("sql_table: shops", "sql_table: shops\n    access_policy: [{ role: staff }]");
+  - { name: w, default_filters: [{ member: item }], cubes: [{ join_path: sales, includes: [revenue] }] }`,
+  ).replace("sql_table: shops", "sql_table: shops\n    calendar: true");
   const server = await serveModels(t, { "m.yml": guarded });
   for (const query of [
     ...["shops.rent", "sales.urban", "outlets.rent", "copy.count", "v.rent", "w.revenue"].map(
@@ -112,7 +112,7 @@ views:
   ]) {
     const { code, message } = await server.failure("run_query", { query });
     assert.equal(code, "NOT_ALLOWED");
-    assert.match(message, /m\.yml:\d+: \w+ uses access_policy/);
+    assert.match(message, /m\.yml:\d+: \w+ uses (calendar|default_filters)/);
   }
   assert.deepEqual((await server.call("run_query", REVENUE)).rows, [[10]]);
   assert.equal(
@@ -125,10 +125,10 @@ test("other features that assay lacks, and plans that are not safe, are refused 
   const cases = {
     a: ["type: sum, sql: price, mask: 0", /uses mask/],
     b: [
-      "type: sum, sql: price, filters: [{ sql: \"{SECURITY_CONTEXT.id.filter('id')}\" }]",
-      /uses SECURITY_CONTEXT/,
+      "type: sum, sql: price, filters: [{ sql: \"{SQL_UTILS.convertTz('id')}\" }]",
+      /uses SQL_UTILS/,
     ],
-    c: ['type: number, sql: "{revenue}", multi_stage: true, group_by: [item]', /uses group_by/],
+    c: ['type: sum, sql: "{revenue} * price", multi_stage: true', /over both measures and rows/],
     d: [
       'type: number, sql: "{revenue}", filters: [{ sql: "true" }]',
       /uses filters on a calculated measure/,
@@ -235,4 +235,56 @@ test("doctor names the file and line of each definition that the warehouse refus
     twins.doctor().stdout,
     /m\.yml:5: The primary key of shops is NULL in a row, or the same in two/,
   );
+});
+
+test("FILTER_PARAMS refuses a filter that its function would get wrong", async (t) => {
+  const where = [
+    '{FILTER_PARAMS.sales.item.filter(lambda x: f"item = {x}")}',
+    '{FILTER_PARAMS.sales.sold_at.filter(lambda x, y: f"toString(sold_at) < {y}")}',
+  ].join(" AND ");
+  const server = await serveModels(t, {
+    "m.yml": salesModel(
+      [
+        measure("name: week, type: sum, sql: price, rolling_window: { trailing: 7 day }"),
+        measure('name: odd, type: sum, sql: "{FILTER_PARAMS.sales.item}"'),
+      ].join("\n"),
+    ).replace("sql_table: sales", `sql: SELECT * FROM sales WHERE ${where.replaceAll(": ", ":")}`),
+  });
+  const filtered = (member: string, operator: string, ...values: string[]) => ({
+    ...REVENUE.query,
+    filters: [{ member: `sales.${member}`, operator, values }],
+  });
+  const tea = await server.call("run_query", { query: filtered("item", "equals", "tea") });
+  assert.deepEqual(tea.rows, [[6]]);
+  const timeDimensions = [{ dimension: "sales.sold_at", dateRange: ["2024-04-01", "2024-04-02"] }];
+  for (const [query, message] of [
+    [filtered("item", "equals", "tea", "cake"), /takes 1 of its values, not 2/],
+    [filtered("item", "notEquals", "tea"), /takes no negated filter/],
+    [filtered("sold_at", "afterDate", "2024-01-01"), /takes a date range/],
+    [{ measures: ["sales.week"], timeDimensions }, /cannot follow a rolling window/],
+    [{ measures: ["sales.odd"] }, /m\.yml:21: FILTER_PARAMS must be written as/],
+  ] as const)
+    assert.match((await server.failure("run_query", { query })).message, message);
+});
+
+test("an aggregate may take a calculated measure that has a value for each row", async (t) => {
+  const server = await serveModels(t, {
+    "m.yml": salesModel(
+      [
+        'name: doubled, type: sum, sql: "2 * {net}"',
+        'name: net, type: number, sql: "price - {fee}"',
+        'name: fee, type: number, sql: "{shops}.rent / 100"',
+        'name: nested, type: sum, sql: "{share}"',
+        'name: share, type: number, sql: "{revenue} / 2"',
+        'name: looped, type: sum, sql: "{loop}"',
+        'name: loop, type: number, sql: "{loop} + 1"',
+      ]
+        .map(measure)
+        .join("\n"),
+    ),
+  });
+  const of = (name: string) => ({ query: { measures: [`sales.${name}`] } });
+  assert.deepEqual((await server.call("run_query", of("doubled"))).rows, [[12]]);
+  for (const name of ["nested", "looped"])
+    assert.match((await server.failure("run_query", of(name))).message, /refers to the measure/);
 });

@@ -4,6 +4,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "features/semantic/cube/definitions.h"
+#include "features/semantic/cube/filter_params.h"
 #include "features/semantic/cube/units.h"
 
 namespace assay::semantic::cube {
@@ -17,6 +18,7 @@ Fragment scan_sql(std::string_view sql, const Place& place) {
   try {
     Fragment fragment = Fragment::scan(sql, Fragment::Braces::kSingle);
     if (fragment.empty()) throw Error(ErrorCode::kInvalidArgument, "The SQL is empty.");
+    read_filter_params(fragment);
     return fragment;
   } catch (const Error& error) {
     throw place.fault(error.what());
@@ -166,13 +168,56 @@ void read_aggregation(const Node& node, Metric& metric) {
     metric.kind = Metric::Kind::kFormula;
     metric.type = *value_type;
   } else if (type == "rank") {
-    mark_unsupported(metric, "the type rank");
+    metric.stage.kind = Stage::Kind::kRank;
   } else {
     throw node["type"].place.fault(
         "A measure's type must be count, count_distinct, count_distinct_approx, sum, avg, min, "
         "max, "
         "number, string, time or boolean.");
   }
+}
+
+// A row without a value ranks last, whichever way the others go.
+Fragment rank_order(const Node& measure) {
+  Fragment sql;
+  for (const Node& key : measure["order_by"].items()) {
+    if (!sql.empty()) append(sql, ", ");
+    append(sql, sql_of(key));
+    const std::string way = to_lower(key["dir"].text());
+    if (!is_one_of(way, {"", "asc", "desc"})) throw key.place.fault("dir must be asc or desc.");
+    if (way == "desc") append(sql, " DESC NULLS LAST");
+  }
+  if (sql.empty()) throw measure.place.fault("A rank needs a list under order_by.");
+  return sql;
+}
+
+Fragment dimension_list(const Node& list) {
+  Fragment names;
+  for (const Node& item : list.items()) {
+    const std::string name = replace_all(replace_all(item.text(), "{", ""), "}", "");
+    names.text += (names.empty() ? "" : ", ") + name;
+    names.pieces.push_back({Piece::Kind::kBraces, name});
+  }
+  return names;
+}
+
+// A formula that keeps the query's groups needs no stage of its own.
+void read_stage(const Node& node, Metric& metric) {
+  Stage& stage = metric.stage;
+  if (node["group_by"]) stage.group_by = dimension_list(node["group_by"]);
+  stage.reduce_by = dimension_list(node["reduce_by"]);
+  stage.add_group_by = dimension_list(node["add_group_by"]);
+  const bool is_formula = metric.kind == Metric::Kind::kFormula;
+  if (is_formula) stage.kind = Stage::Kind::kFormula;
+  const bool needs_stage = stage.group_by || !stage.reduce_by.empty() ||
+                           !stage.add_group_by.empty() || stage.kind == Stage::Kind::kRank ||
+                           (!is_formula && !metric.shifts.empty());
+  const bool is_multi_stage = node["multi_stage"].truth();
+  if (needs_stage && !is_multi_stage)
+    throw node.place.fault(metric.name + " needs multi_stage: true.");
+  if (node["order_by"] && stage.kind != Stage::Kind::kRank)
+    mark_unsupported(metric, "order_by on a measure that is no rank");
+  if (needs_stage || (is_multi_stage && !is_formula)) metric.kind = Metric::Kind::kStaged;
 }
 
 Join read_join(const Node& node) {
@@ -189,9 +234,118 @@ Join read_join(const Node& node) {
   return join;
 }
 
+Dimension read_segment(const Node& node) {
+  return {read_definition(node, {"sql", "aliases"}), ValueType::kBoolean, Dimension::Role::kSegment,
+          member_sql(node)};
+}
+
+Table read_table(const Node& cube) {
+  // Pre-aggregations, refresh keys and hierarchies change no answer.
+  Table table{read_definition(
+      cube,
+      {"sql", "sql_table", "sql_alias", "extends", "data_source", "joins", "dimensions", "measures",
+       "segments", "pre_aggregations", "refresh_key", "hierarchies", "rewrite_queries"})};
+  if (static_cast<bool>(cube["sql"]) == static_cast<bool>(cube["sql_table"]))
+    throw cube.place.fault("The cube " + table.name + " needs either sql_table or sql.");
+  table.is_select = static_cast<bool>(cube["sql"]);
+  table.sql = sql_of(cube, table.is_select ? "sql" : "sql_table");
+  if (!table.is_select) table.relation = relation_named(table.sql.text);
+  table.alias = snake_case(cube["sql_alias"] ? cube["sql_alias"].text() : table.name);
+  if (cube["data_source"].text() != "default") table.source = cube["data_source"].text();
+  for (const Node& hierarchy : cube["hierarchies"].children) {
+    if (hierarchy.kind != Node::Kind::kMap) continue;
+    auto& levels = table.hierarchies[std::string(hierarchy.peek("name"))];
+    for (const Node& level : hierarchy["levels"].children)
+      levels.push_back(replace_all(replace_all(level.scalar, "{", ""), "}", ""));
+  }
+  return table;
+}
+
+// Also with a slip in it. To leave out a part of the key would change the totals.
+bool may_be_key(const Node& dimension) {
+  return std::ranges::any_of(dimension.children, [](const Node& entry) {
+    return edit_distance(entry.key, "primary_key") <= 2 && entry &&
+           to_lower(entry.scalar) != "false";
+  });
+}
+
+// Reads the members of a cube, or its joins. Of two that have one name, the first is kept and
+// disabled.
+class PartReader {
+ public:
+  PartReader(Model& model, std::string twice) : model_(model), twice_(std::move(twice)) {}
+
+  void expect(std::span<const Node> nodes) {
+    for (const Node& node : nodes) namesakes_[node.peek("name")].push_back(&node);
+  }
+
+  const std::vector<const Node*>& namesakes(const Node& node) const {
+    return namesakes_.at(node.peek("name"));
+  }
+
+  template <class Part>
+  std::optional<Part> read(const Node& node, Part (*reader)(const Node&)) {
+    const std::vector<const Node*>& all = namesakes(node);
+    Part part = read_or_disable(model_, node, reader);
+    if (all.front() != &node) return std::nullopt;
+    for (const Node* other : std::span(all).subspan(1)) {
+      if (!part.name.empty()) disable(model_, part, other->place.fault(twice_ + part.name + "."));
+    }
+    return part;
+  }
+
+ private:
+  Model& model_;
+  std::string twice_;
+  std::map<std::string_view, std::vector<const Node*>> namesakes_;
+};
+
+void add_members(Model& model, const Node& cube, Table& table) {
+  const auto dimensions = items_of(model, cube, "dimensions", table);
+  const auto segments = items_of(model, cube, "segments", table);
+  const auto measures = items_of(model, cube, "measures", table);
+  PartReader reader(model, "Two members are named " + table.name + ".");
+  for (const auto nodes : {dimensions, segments, measures}) reader.expect(nodes);
+  for (const Node& node : dimensions) {
+    auto dimension = reader.read(node, read_dimension);
+    if (!dimension) continue;
+    if (std::ranges::any_of(reader.namesakes(node),
+                            [](const Node* each) { return may_be_key(*each); }))
+      dimension->role = Dimension::Role::kKey;
+    if (dimension->is_faulty)
+      dimension->type = type_named(node.peek("type")).value_or(ValueType::kUnknown);
+    dimension->is_hidden_as_key = dimension->role == Dimension::Role::kKey &&
+                                  dimension->is_public && node.peek("public").empty() &&
+                                  node.peek("shown").empty();
+    if (dimension->is_hidden_as_key) dimension->is_public = false;
+    table.dimensions.push_back(std::move(*dimension));
+  }
+  for (const Node& node : segments) {
+    auto segment = reader.read(node, read_segment);
+    if (!segment) continue;
+    segment->role = Dimension::Role::kSegment;
+    table.dimensions.push_back(std::move(*segment));
+  }
+  for (const Node& node : measures) {
+    auto metric = reader.read(node, read_measure);
+    if (!metric) continue;
+    metric->table = model.tables.size();
+    if (metric->label.empty()) metric->label = title_of(metric->name);
+    metric->name.insert(0, table.name + ".");
+    model.metrics.push_back(std::move(*metric));
+  }
+}
+
 }  // namespace
 
 Definition read_definition(const Node& node, std::initializer_list<std::string_view> keys) {
+  for (const Node& entry : node.children) {
+    // A fault in an item of these lists is that item's own.
+    if (entry.kind != Node::Kind::kList ||
+        !is_one_of(entry.key,
+                   {"joins", "dimensions", "measures", "segments", "cubes", "pre_aggregations"}))
+      entry.check();
+  }
   Definition definition{node.required("name"), node["title"].text(),
                         std::string(trim(node["description"].text()))};
   definition.place = node.place;
@@ -225,10 +379,11 @@ std::string title_of(std::string_view name) {
 }
 
 Dimension read_dimension(const Node& node) {
-  Dimension dimension{
-      read_definition(node, {"sql", "type", "format", "primary_key", "case", "sub_query",
-                             "propagate_filters_to_sub_query", "granularities", "latitude",
-                             "longitude", "order", "suggest_filter_values", "currency", "key"})};
+  Dimension dimension{read_definition(
+      node,
+      {"sql", "type", "format", "primary_key", "case", "sub_query",
+       "propagate_filters_to_sub_query", "granularities", "latitude", "longitude", "order",
+       "suggest_filter_values", "enable_suggestions", "currency", "key", "aliases", "links"})};
   const std::string& type = node.required("type");
   if (node["primary_key"].truth()) dimension.role = Dimension::Role::kKey;
   dimension.is_sub_query = node["sub_query"].truth();
@@ -248,9 +403,10 @@ Dimension read_dimension(const Node& node) {
 }
 
 Metric read_measure(const Node& node) {
-  Metric metric{
-      read_definition(node, {"sql", "type", "format", "filters", "rolling_window", "drill_members",
-                             "multi_stage", "time_shift", "currency", "cumulative"})};
+  Metric metric{read_definition(
+      node, {"sql", "type", "format", "filters", "rolling_window", "drill_members", "multi_stage",
+             "time_shift", "currency", "cumulative", "aliases", "drill_filters",
+             "drill_member_references", "group_by", "reduce_by", "add_group_by", "order_by"})};
   if (node["meta"].kind == Node::Kind::kMap) {
     const Node& synonyms = node["meta"]["synonyms"];
     for (const Node& each : synonyms.children) metric.synonyms.push_back(each.scalar);
@@ -267,7 +423,11 @@ Metric read_measure(const Node& node) {
   const bool counts_rows =
       metric.kind == Metric::Kind::kAggregate && metric.aggregation == Aggregation::kCount &&
       (!node["sql"] || node["sql"].text() == "*" || node["type"].text() == "number");
-  if (!counts_rows) metric.sql = member_sql(node);
+  if (metric.stage.kind == Stage::Kind::kRank) {
+    metric.sql = rank_order(node);
+  } else if (!counts_rows) {
+    metric.sql = member_sql(node);
+  }
   for (const Node& filter : node["filters"].items()) metric.filters.push_back(sql_of(filter));
   if (node["rolling_window"]) metric.window = read_window(node["rolling_window"], metric);
   for (const Node& shift : node["time_shift"].items())
@@ -275,42 +435,21 @@ Metric read_measure(const Node& node) {
   if (metric.kind == Metric::Kind::kFormula && (metric.window || !metric.filters.empty()))
     mark_unsupported(metric, (metric.window ? "rolling_window" : "filters") +
                                  std::string(" on a calculated measure"));
-  if (metric.kind == Metric::Kind::kAggregate &&
-      (node["multi_stage"].truth() || !metric.shifts.empty()))
-    mark_unsupported(metric, "multi_stage with an aggregating type");
+  read_stage(node, metric);
   return metric;
 }
 
 void add_cube(Model& model, const Node& cube) {
-  // Pre-aggregations, refresh keys and hierarchies change no answer.
-  Table table{read_definition(
-      cube,
-      {"sql", "sql_table", "sql_alias", "extends", "data_source", "joins", "dimensions", "measures",
-       "segments", "pre_aggregations", "refresh_key", "hierarchies", "rewrite_queries"})};
-  if (static_cast<bool>(cube["sql"]) == static_cast<bool>(cube["sql_table"]))
-    throw cube.place.fault("The cube " + table.name + " needs either sql_table or sql.");
-  table.is_select = static_cast<bool>(cube["sql"]);
-  table.sql = sql_of(cube, table.is_select ? "sql" : "sql_table");
-  if (!table.is_select) table.relation = relation_named(table.sql.text);
-  table.alias = snake_case(cube["sql_alias"] ? cube["sql_alias"].text() : table.name);
-  if (cube["data_source"].text() != "default") table.source = cube["data_source"].text();
-  for (const Node& node : cube["joins"].items()) table.joins.push_back(read_join(node));
-  for (const Node& node : cube["dimensions"].items()) {
-    Dimension& dimension = table.dimensions.emplace_back(read_dimension(node));
-    dimension.is_hidden_as_key =
-        dimension.role == Dimension::Role::kKey && !node["public"] && !node["shown"];
-    if (dimension.is_hidden_as_key) dimension.is_public = false;
+  Table table = read_or_disable(model, cube, read_table);
+  const auto joins = items_of(model, cube, "joins", table);
+  PartReader reader(model, table.name + " has two joins to ");
+  reader.expect(joins);
+  for (const Node& node : joins) {
+    if (auto join = reader.read(node, read_join)) table.joins.push_back(std::move(*join));
   }
-  for (const Node& node : cube["segments"].items()) {
-    table.dimensions.push_back({read_definition(node, {"sql"}), ValueType::kBoolean,
-                                Dimension::Role::kSegment, member_sql(node)});
-  }
-  for (const Node& node : cube["measures"].items()) {
-    Metric& metric = model.metrics.emplace_back(read_measure(node));
-    metric.table = model.tables.size();
-    if (metric.label.empty()) metric.label = title_of(metric.name);
-    metric.name.insert(0, table.name + ".");
-  }
+  add_members(model, cube, table);
+  if (table.is_faulty) model.faults.push_back({fault_of(table), {table.name + "."}});
+  model.table_positions.emplace(table.name, model.tables.size());
   model.tables.push_back(std::move(table));
 }
 

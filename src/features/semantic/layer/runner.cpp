@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "features/semantic/plan/small_groups.h"
+#include "features/semantic/project/project.h"
 #include "query/groups/plain_sql.h"
 #include "query/warehouse/grouping.h"
 
@@ -60,10 +61,31 @@ Compilation on_callers_source(Compilation compilation, const Runner& runner,
   return compilation;
 }
 
+// The faults that may have left a member of the query out of the model.
+void add_faults_behind(const Model& model, const Query& query, std::vector<std::string>& told) {
+  constexpr std::size_t kMostTold = 5;
+  if (model.faults.empty()) return;
+  Names names = query.metrics;
+  std::ranges::copy(query.segments, std::back_inserter(names));
+  for (const Query::Group& group : query.groups) names.push_back(group.member);
+  for (const Query::Period& period : query.periods) names.push_back(period.member);
+  for (const Filter& filter : query.filters) {
+    for (const Filter* test : filter.tests()) names.push_back(test->member);
+  }
+  for (const ModelFault& fault : model.faults) {
+    const auto is_left_out = [&](const std::string& name) {
+      return std::ranges::any_of(fault.left_out,
+                                 [&](const std::string& start) { return name.starts_with(start); });
+    };
+    if (told.size() < kMostTold && std::ranges::any_of(names, is_left_out))
+      told.emplace_back(fault.error.what());
+  }
+}
+
 }  // namespace
 
 warehouse::QueryRequest Compilation::request() const {
-  warehouse::Compiled compiled{.warnings = plan.warnings};
+  warehouse::Compiled compiled{.warnings = plan.warnings, .view = view};
   std::map<std::string, engine::Meaning> meanings;
   for (const Plan::Column& column : plan.columns) {
     compiled.column_names.push_back(column.name);
@@ -88,10 +110,20 @@ Compilation Runner::compile(const Query& query, Faults faults, const CallContext
                 "Build the registry again, then call reload_semantic_registry. A figure from raw "
                 "SQL is not a governed one: say so if you use one.");
   }
-  const std::vector<std::string> problems = models.problems;
+  std::vector<std::string> problems = models.problems;
+  for (const auto& loaded : models.all) add_faults_behind(loaded->model, query, problems);
   try {
-    return on_callers_source(compile(std::move(models), model, query, std::move(faults)), *this,
-                             context);
+    project::Project::Governed governed =
+        model.format == Model::Format::kCube
+            ? layer_.project()->govern(model, query, faults, context)
+            : project::Project::Governed{query};
+    Compilation compilation = compile(std::move(models), model, governed.query, std::move(faults));
+    compilation.view = std::move(governed.view);
+    compilation = on_callers_source(std::move(compilation), *this, context);
+    if (const auto typed = time_types_.added_to(compilation.plan, model,
+                                                warehouse_.source(compilation.source), context))
+      compilation.sql = sql_of(*typed, *compilation.dialect);
+    return compilation;
   } catch (const Rejection& rejection) {
     if (problems.empty() || rejection.code() != ErrorCode::kNotFound) throw;
     // The member may be in a file that did not load.
@@ -104,6 +136,7 @@ Compilation Runner::compile(const Query& query, Faults faults, const CallContext
 Compilation Runner::compile(Models models, const Model& model, const Query& query, Faults faults,
                             bool quotes_names) const {
   Compilation compilation{std::move(models), &model};
+  compilation.query = query;
   compilation.plan = plan(model, query, faults, quotes_names);
   std::vector<std::string>& warnings = compilation.plan.warnings;
   warnings.insert(warnings.end(), compilation.models.problems.begin(),
@@ -130,7 +163,7 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
   const std::size_t beside_rows = warehouse_.limits().reply_bytes / 2;
   const auto execute = [&](const Compilation& compilation) {
     warehouse::QueryRequest request = compilation.request();
-    request.compiled->records_limit = caps.is_limit;
+    request.compiled->records_limit = caps.is_limit && !compilation.query.limit;
     on_admit(request);
     return warehouse_.execute(warehouse_.admit(std::move(request), limited), caps.rows, caller,
                               beside_rows);
@@ -157,7 +190,7 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
     const warehouse::QueryRequest counting{
         .sql = count_sql_of(compilation.plan, *compilation.dialect),
         .source = compilation.source,
-        .compiled = warehouse::Compiled(),
+        .compiled = warehouse::Compiled{.view = compilation.view},
         .grouping = grouping_for(compilation, count_sql_of)};
     answered.total = warehouse_.execute(warehouse_.admit(counting, limited), 1, caller);
   }
