@@ -9,6 +9,10 @@ const LONG = "a_name_that_is_longer_than_the_63_bytes_that_postgresql_keeps_of_o
 const MODEL = `cubes:
   - name: owners
     sql_table: owners
+    joins:
+      - { name: events, relationship: one_to_many, sql: "{CUBE.id} = {events}.owner_id" }
+    measures:
+      - { name: ids, sql: id, type: sum }
     dimensions:
       - { name: id, sql: id, type: number, primary_key: true }
       - { name: label, sql: "upper(note)", type: string }
@@ -23,6 +27,7 @@ const MODEL = `cubes:
       - { name: id, sql: id, type: number, primary_key: true, public: true }
       - { name: note, sql: note, type: string }
       - { name: price, sql: price, type: number }
+      - { name: is_dear, sql: "COALESCE(price, 99) > 10", type: boolean }
       - { name: float, sql: "CAST({price} AS double precision)", type: number }
       - { name: day, sql: day, type: time }
       - { name: at, sql: at, type: time }
@@ -114,6 +119,15 @@ for (const [engine, url] of Object.entries({
         assert.equal(await count("owners.tagged", "equals", [true]), 2);
       },
     );
+    await t.test("a table that is reduced before its join keeps all its matches", async () => {
+      const measures = ["owners.ids"];
+      assert.deepEqual(await rows({ measures, dimensions: ["events.is_dear"] }), [
+        [false, 3],
+        [true, 1],
+      ]);
+      assert.equal(await count("events.price", "lt", [20], { measures }), 3);
+      assert.deepEqual(await rows({ measures: ["events.count", "owners.ids"] }), [[5, 3]]);
+    });
     await t.test("a filter's value is data", async () => {
       for (const value of AWKWARD) {
         assert.deepEqual(

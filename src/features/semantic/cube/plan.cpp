@@ -32,8 +32,8 @@ Expr ungrouped_value(const Context& context, const Expansion& expansion, const M
 
 class QueryPlanner {
  public:
-  QueryPlanner(const Model& model, const Query& query, Faults& faults)
-      : query_(query), context_{model, query.clock, planner_, faults} {}
+  QueryPlanner(const Model& model, const Query& query, Faults& faults, const Costs* costs)
+      : query_(query), context_{model, query.clock, planner_, faults, /*depth=*/0, costs} {}
 
   Plan plan() && {
     const Binding binding = Binding::of(context_.model, query_, planner_, context_.faults);
@@ -161,8 +161,8 @@ class QueryPlanner {
 
 }  // namespace
 
-Plan plan(const Model& model, const Query& query, Faults& faults) {
-  return QueryPlanner(model, query, faults).plan();
+Plan plan(const Model& model, const Query& query, Faults& faults, const Costs* costs) {
+  return QueryPlanner(model, query, faults, costs).plan();
 }
 
 }  // namespace assay::semantic::cube

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "features/semantic/cube/binding.h"
+#include "features/semantic/cube/costs.h"
 #include "features/semantic/cube/expansion.h"
 #include "features/semantic/cube/join_tree.h"
 
@@ -12,7 +13,8 @@ struct Context {
   const Clock& clock;
   Planner& planner;
   Faults& faults;
-  std::size_t depth = 0;  // How many sub-queries deep the planner is.
+  std::size_t depth = 0;         // How many sub-queries deep the planner is.
+  const Costs* costs = nullptr;  // Null for the plain plan.
 };
 
 // The joined and filtered rows that a query's metrics are computed from.
@@ -67,9 +69,6 @@ class Measurement {
   };
 
   void check_shift(const Metric& metric, const Shift& shift) const;
-  bool is_multiplied(const Metric& metric) const;
-  Totals plain(std::span<const Leaf* const> leaves) const;
-  Totals deduplicated(std::span<const Leaf* const> leaves) const;
 
   const Scan& scan_;
   std::vector<Leaf> leaves_;

@@ -33,12 +33,13 @@ Error of_the_model(const Error& error) {
               "names the file and line."};
 }
 
-// `write` turns a plan into the statement that is asked for.
+// `write` turns a plan into the statement that is asked for. Only the plain plan says how many
+// rows each group rests on.
 std::shared_ptr<const warehouse::Grouping> grouping_for(
     const Compilation& compilation,
     std::function<std::string(const Plan&, const sql::Dialect&)> write) {
-  return warehouse::Grouping::written_by([plan = compilation.plan, dialect = compilation.dialect,
-                                          where = compilation.where,
+  return warehouse::Grouping::written_by([plan = compilation.plain_plan(),
+                                          dialect = compilation.dialect, where = compilation.where,
                                           write = std::move(write)](groups::Limit limit) {
     for (const std::string& condition : where) groups::check_condition(condition, *dialect, limit);
     const LimitedPlan limited = limit_plan(plan, *dialect, limit);
@@ -119,7 +120,7 @@ Compilation Runner::compile(const Query& query, Faults faults, const CallContext
             : project::Project::Governed{query};
     Compilation compilation = compile(std::move(models), model, governed.query, std::move(faults));
     compilation.view = std::move(governed.view);
-    compilation = on_callers_source(std::move(compilation), *this, context);
+    compilation = made_quick(on_callers_source(std::move(compilation), *this, context), context);
     if (const auto typed = time_types_.added_to(compilation.plan, model,
                                                 warehouse_.source(compilation.source), context))
       compilation.sql = sql_of(*typed, *compilation.dialect);
@@ -147,6 +148,19 @@ Compilation Runner::compile(Models models, const Model& model, const Query& quer
   compilation.where = query.where;
   compilation.dialect = &source.engine->dialect();
   compilation.sql = sql_of(compilation.plan, *compilation.dialect);
+  return compilation;
+}
+
+Compilation Runner::made_quick(Compilation compilation, const CallContext& context) const {
+  std::optional<Plan> quick =
+      quick_plans_.instead_of(compilation.plan, *compilation.model, compilation.query,
+                              warehouse_.source(compilation.source), context);
+  if (!quick) return compilation;
+  // Each of its passes repeats the filters, so it can be too long where the plain one is not.
+  std::string sql = sql_of(*quick, *compilation.dialect);
+  if (sql.size() > guard::kMaxSqlBytes) return compilation;
+  compilation.plain = std::exchange(compilation.plan, std::move(*quick));
+  compilation.sql = std::move(sql);
   return compilation;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "features/semantic/layer/planning.h"
+#include "features/semantic/layer/quick_plans.h"
 #include "features/semantic/layer/time_types.h"
 #include "query/warehouse/warehouse.h"
 
@@ -10,6 +11,8 @@ namespace assay::semantic {
 struct Compilation {
   // What the warehouse is to admit.
   warehouse::QueryRequest request() const;
+  // The plan that joins all its tables before it aggregates, whether or not that one is to run.
+  const Plan& plain_plan() const { return plain ? *plain : plan; }
 
   Models models;  // Keeps `model` alive.
   const Model* model = nullptr;
@@ -20,6 +23,7 @@ struct Compilation {
   std::vector<std::string> where;  // The caller's own conditions in it.
   json::Object view;               // As warehouse::Compiled has it.
   Query query;                     // As it was planned, with what the project's rules add.
+  std::optional<Plan> plain;       // If `plan` is a quicker one with the same rows.
 };
 
 struct Answered {
@@ -58,8 +62,11 @@ class Runner {
                const std::function<void(const warehouse::QueryRequest&)>& on_admit) const;
 
  private:
+  Compilation made_quick(Compilation compilation, const CallContext& context) const;
+
   Layer& layer_;
   const warehouse::Warehouse& warehouse_;
+  QuickPlans quick_plans_;
   TimeTypes time_types_;
 };
 

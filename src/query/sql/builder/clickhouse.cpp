@@ -232,12 +232,32 @@ class ClickHouseRenderer final : public Renderer {
     }
     const std::string others =
         from.kind == From::Kind::kStep ? "" : "* EXCEPT (" + join(names, ", ") + "), ";
-    return fmt::format("(SELECT {}{} FROM {})", others, join(items, ", "), source(from));
+    // It would read every row even for a join that can match none.
+    const bool is_unmatched = std::ranges::any_of(select.joins, [&](const JoinClause& each) {
+      return each.from.alias == from.alias && each.condition == verbatim("false");
+    });
+    return fmt::format("(SELECT {}{} FROM {}{})", others, join(items, ", "), source(from),
+                       is_unmatched ? " LIMIT 0" : "");
   }
 
   // Otherwise each shard of a Distributed table would join only its own part of the other side.
   std::string join_prefix(const Select& select) const override {
     return select.from.kind == From::Kind::kTable ? "GLOBAL " : "";
+  }
+
+  bool gains_from_partial_totals() const override { return true; }
+
+  // A set of keys for each group takes a third of the time of DISTINCT. The set leaves NULL out.
+  Select distinct_keys(Select select) const override {
+    Expr& key = select.outputs.back().value;
+    Expr null = call("if", {infix(call("count", {}), ">", call("count", {key})), verbatim("[NULL]"),
+                            verbatim("[]")});
+    key =
+        call("arrayJoin", {call("arrayConcat", {call("groupUniqArray", {key}), std::move(null)})});
+    select.is_distinct = false;
+    select.grouped_outputs = select.outputs.size() - 1;
+    select.order.clear();
+    return select;
   }
 };
 

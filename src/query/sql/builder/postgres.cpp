@@ -142,6 +142,12 @@ class PostgresRenderer final : public Renderer {
   }
 
   std::string join_prefix(const Select& /*select*/) const override { return ""; }
+
+  // Without a limit, each parallel worker of the join would make the whole list for itself.
+  Select distinct_keys(Select select) const override {
+    select.limit = INT64_MAX;
+    return select;
+  }
 };
 
 }  // namespace

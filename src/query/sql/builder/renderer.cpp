@@ -94,6 +94,11 @@ std::string Renderer::from_clause(const Select& select, const std::string& line)
 }
 
 std::string Renderer::write(const Select& select, const std::string& line) const {
+  if (select.ends_in_key) {
+    Select quickest = distinct_keys(select);
+    quickest.ends_in_key = false;
+    return write(quickest, line);
+  }
   std::vector<std::string> items;
   items.reserve(select.outputs.size());
   for (const auto& [alias, value] : select.outputs) {

@@ -19,6 +19,9 @@ class Renderer {
 
   std::string write(const Expr& expr) const;
 
+  // Whether it pays to aggregate rows before a join and again after it, and the types stay.
+  virtual bool gains_from_partial_totals() const { return false; }
+
  protected:
   // `expr` as the operand of an operator.
   std::string operand(const Expr& expr) const;
@@ -33,6 +36,8 @@ class Renderer {
   // As source(), for a side of a join that may have no match.
   virtual std::string optional_source(const From& from, const Select& select) const = 0;
   virtual std::string join_prefix(const Select& select) const = 0;
+  // The quickest form of a SELECT that has `ends_in_key`.
+  virtual Select distinct_keys(Select select) const = 0;
 
  private:
   std::string list(std::span<const Expr> parts, std::string_view separator) const;

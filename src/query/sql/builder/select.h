@@ -56,6 +56,8 @@ struct Select {
   std::optional<std::int64_t> limit;
   std::int64_t offset = 0;
   std::vector<Select> appended;  // UNION ALL.
+  // With `is_distinct`: its last output has many values, and its `order` is only advice.
+  bool ends_in_key = false;
 };
 
 // A SELECT that later ones read by its name.
