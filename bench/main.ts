@@ -15,6 +15,7 @@ import { measureMeasurement } from "./measurement.js";
 import { measureMetrics } from "./metrics.js";
 import { measureModelLoading } from "./model_loading.js";
 import { measurePages } from "./pages.js";
+import { measurePlans } from "./plans/plans.js";
 import { measurePolicy } from "./policy.js";
 import { measureQueries } from "./queries.js";
 import { measureRemote } from "./remote.js";
@@ -55,6 +56,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
     measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
   "model-loading": (folder) =>
     measureModelLoading((models) => startAssay([], { ASSAY_MODELS: models }, folder), folder),
+  plans: (folder) => measurePlans(root, (env) => startAssay([], env, folder)),
   report: (folder) => measureReport(onDemo(folder)()),
   claims: (folder) => measureClaims(startAssay([], {}, folder)),
   sharing: (folder) => measureSharing(onDemo(folder)()),

@@ -37,13 +37,14 @@ export function startToolbox(
   );
 }
 
-function nodeForDbHub(root: string): string {
-  if (process.versions.node.localeCompare("22.5", "en", { numeric: true }) >= 0)
+/** A Node of at least the `version` that `peer` needs. */
+export function nodeFor(peer: string, version: string, root: string): string {
+  if (process.versions.node.localeCompare(version, "en", { numeric: true }) >= 0)
     return process.execPath;
   const installed = join(root, "deps/.node/bin/node");
   if (existsSync(installed)) return installed;
   throw new Error(
-    "DBHub needs Node 22.5 or later. Put one on PATH, or install micromamba and run `make bench` again.",
+    `${peer} needs Node ${version} or later. Put one on PATH, or install micromamba and run \`make bench\` again.`,
   );
 }
 
@@ -61,7 +62,7 @@ export function startDbHub(root: string, url: string, folder: string): LineProce
   writeFileSync(configuration, [...source, ...tool, ""].join("\n"));
   const program = join(root, "bench/node_modules/@bytebase/dbhub/dist/index.js");
   return new LineProcess(
-    nodeForDbHub(root),
+    nodeFor("DBHub", "22.5", root),
     [program, "--transport=stdio", `--config=${configuration}`],
     { TZ: "UTC" },
     folder,
