@@ -52,6 +52,8 @@ json::Object policy_schema() {
        {"attributes", mapping_of(mapping_of(config::any_of(values)),
                                  "By role, group or caller: the values that `rows` may use.")},
        {"claims", mapping_of(of_type("string"), "The JWT's claim that gives each attribute.")},
+       {"security_context",
+        mapping_of(of_type("string"), "The type of each attribute that a Cube project is given.")},
        {"rules", config::list_of(rule_schema(), "What is hidden, and from whom.")},
        {"limits",
         config::list_of(limit_schema(), "What queries may cost, and the smallest group shown.")}});
