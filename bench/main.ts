@@ -19,6 +19,7 @@ import { measurePolicy } from "./policy.js";
 import { measureQueries } from "./queries.js";
 import { measureRemote } from "./remote.js";
 import { measureReport } from "./report.js";
+import { ROLLUP_PARTS } from "./rollups.js";
 import { SCALE_PARTS } from "./scale.js";
 import { measureScans } from "./scans.js";
 import { measureReportDisk, measureSharing } from "./sharing.js";
@@ -69,7 +70,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   policy: (folder) => measurePolicy((env) => startAssay([], env, folder), folder),
   team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
 };
-for (const [name, measure] of Object.entries(SCALE_PARTS))
+for (const [name, measure] of Object.entries({ ...SCALE_PARTS, ...ROLLUP_PARTS }))
   PARTS[name] = (folder) => measure((env) => startAssay([], env, folder), folder);
 for (const [name, measure] of Object.entries(FILE_PARTS))
   PARTS[name] = (folder) => measure(join(root, "build/assay"), folder);

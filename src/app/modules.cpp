@@ -13,6 +13,7 @@ void add_modules(toolkit::Modules& modules) {
   modules.add<table_options::Module>();
   auto& semantic = modules.add<semantic::Module>(policy, catalog);
   auto& snapshots = modules.add<snapshots::Module>(catalog);
+  modules.add<rollups::Module>(semantic, snapshots);
   auto& sql_metrics = modules.add<sql_metrics::Module>(catalog, semantic, snapshots);
   auto& alerts = modules.add<alerts::Module>(sql_metrics);
   modules.add<documents::Module>(catalog);

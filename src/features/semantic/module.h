@@ -26,6 +26,7 @@ class Module final : public toolkit::Module {
   // Whether the settings name a model, and leave it enabled.
   bool has_models() const { return is_enabled_ && (!paths_.empty() || !registry_.empty()); }
   const Runner& runner() const { return *runner_; }
+  void take_shortcut(Shortcut& shortcut) { runner_->take_shortcut(shortcut); }
 
  private:
   std::string missing_models() const;

@@ -44,8 +44,6 @@ struct Query {
   bool is_ungrouped = false;
   bool allows_candidates = false;
   bool may_name_hidden = false;  // The project's rules have added to it, once it was checked.
-  // For comparing its plan with a rollup's: tables are joined first, and then aggregated once.
-  bool is_plain = false;
 
   // For checks of the model itself: it may name hidden members, and list one table's dimensions.
   bool is_check = false;

@@ -240,7 +240,6 @@ Dimension read_segment(const Node& node) {
 }
 
 Table read_table(const Node& cube) {
-  // Pre-aggregations, refresh keys and hierarchies change no answer.
   Table table{read_definition(
       cube,
       {"sql", "sql_table", "sql_alias", "extends", "data_source", "joins", "dimensions", "measures",
@@ -451,6 +450,7 @@ void add_cube(Model& model, const Node& cube) {
   if (table.is_faulty) model.faults.push_back({fault_of(table), {table.name + "."}});
   model.table_positions.emplace(table.name, model.tables.size());
   model.tables.push_back(std::move(table));
+  add_pre_aggregations(model, cube);
 }
 
 }  // namespace assay::semantic::cube

@@ -17,8 +17,8 @@ void inherit(Node& whole, const Node& entry) {
   const auto known = std::ranges::find(whole.children, entry.key, &Node::key);
   if (known == whole.children.end()) {
     whole.children.push_back(entry);
-  } else if (is_one_of(entry.key,
-                       {"dimensions", "measures", "segments", "joins", "cubes", "hierarchies"}) &&
+  } else if (is_one_of(entry.key, {"dimensions", "measures", "segments", "joins", "cubes",
+                                   "hierarchies", "pre_aggregations"}) &&
              known->kind == Node::Kind::kList && entry.kind == Node::Kind::kList) {
     std::set<std::string_view> replaced;
     for (const Node& item : entry.children) replaced.insert(item.peek("name"));

@@ -16,6 +16,8 @@ void add_cube(Model& model, const Node& cube);
 void link_joins(Model& model, const UnreadNames& unread);
 // Ties each reference to what it names, and lists each cube's members.
 void link_cubes(Model& model);
+// Notes a cube's pre-aggregations and its refresh key. It judges neither.
+void add_pre_aggregations(Model& model, const Node& cube);
 void add_view(Model& model, const Node& view);
 
 // Lists the fault, and makes it the reason why no query may use `definition`.

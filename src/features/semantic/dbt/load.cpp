@@ -94,6 +94,7 @@ class Loader {
       table.dimensions.push_back(manifest::read_dimension(item));
     for (const Part& item : part["measures"].items())
       measures_.try_emplace(item.required("name"), item, model_.tables.size());
+    manifest::add_pre_aggregations(part, table.name, model_);
     model_.tables.push_back(std::move(table));
   }
 

@@ -99,6 +99,13 @@ warehouse::QueryRequest Compilation::request() const {
           .grouping = grouping_for(*this, sql_of)};
 }
 
+warehouse::QueryRequest Compilation::count_request() const {
+  return {.sql = count_sql_of(plan, *dialect),
+          .source = source,
+          .compiled = warehouse::Compiled{.view = view},
+          .grouping = grouping_for(*this, count_sql_of)};
+}
+
 Compilation Runner::compile(const Query& query, Faults faults, const CallContext& context) const {
   Models models = layer_.required(context);
   const Model& model = choose_model(models, query, faults).model;
@@ -170,6 +177,10 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
   };
   Answered answered{compile(query, std::move(faults), limited)};
   Compilation& compilation = answered.compilation;
+  if (shortcut_ != nullptr && shortcut_->answer(answered, caps, caller, limited)) {
+    on_admit(compilation.request());
+    return answered;
+  }
   try {
     answered.result = execute(compilation);
   } catch (const Error& error) {
@@ -187,12 +198,8 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
     }
   }
   if (query.wants_total) {
-    const warehouse::QueryRequest counting{
-        .sql = count_sql_of(compilation.plan, *compilation.dialect),
-        .source = compilation.source,
-        .compiled = warehouse::Compiled{.view = compilation.view},
-        .grouping = grouping_for(compilation, count_sql_of)};
-    answered.total = warehouse_.execute(warehouse_.admit(counting, limited), 1, caller);
+    answered.total =
+        warehouse_.execute(warehouse_.admit(compilation.count_request(), limited), 1, caller);
   }
   return answered;
 }

@@ -10,6 +10,9 @@ namespace assay::semantic {
 struct Compilation {
   // What the warehouse is to admit.
   warehouse::QueryRequest request() const;
+  // As request(), for the number of its rows.
+  warehouse::QueryRequest count_request() const;
+  const Plan& plain_plan() const { return plan; }
 
   Models models;  // Keeps `model` alive.
   const Model* model = nullptr;
@@ -32,7 +35,10 @@ struct Answered {
   warehouse::Result result;
   std::optional<warehouse::Result> total;  // One row with one count.
   std::optional<Repair> repair;
+  json::Object rollup;  // Its `name` and `as_of`, if one answered.
 };
+
+class Shortcut;
 
 // Compiles queries and sends them down the warehouse's road. Thread-safe.
 class Runner {
@@ -42,6 +48,9 @@ class Runner {
 
   Layer& layer() const { return layer_; }
   const warehouse::Warehouse& warehouse() const { return warehouse_; }
+  // Null if there is none. Set it before the first query.
+  Shortcut* shortcut() const { return shortcut_; }
+  void take_shortcut(Shortcut& shortcut) { shortcut_ = &shortcut; }
 
   // Both throw a Rejection, which also holds the `faults` found so far. They need no database.
   Compilation compile(const Query& query, Faults faults, const CallContext& context) const;
@@ -61,6 +70,19 @@ class Runner {
   Layer& layer_;
   const warehouse::Warehouse& warehouse_;
   TimeTypes time_types_;
+  Shortcut* shortcut_ = nullptr;
+};
+
+// Another way to a query's rows than its source. Thread-safe.
+class Shortcut {
+ public:
+  virtual ~Shortcut() = default;
+
+  // Fills in `answered`, which has its compilation. False leaves the query to the source.
+  virtual bool answer(Answered& answered, Runner::Caps caps, const Caller& caller,
+                      const CallContext& context) = 0;
+  // Fields for explain_metric_query, on whether it would.
+  virtual json::Object explain(const Compilation& compilation, const CallContext& context) = 0;
 };
 
 // What does not compile, or what the warehouse refuses, each with its file and line. It leaves out

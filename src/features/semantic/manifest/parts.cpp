@@ -106,6 +106,16 @@ Dimension read_dimension(const Part& part) {
   return dimension;
 }
 
+void add_pre_aggregations(const Part& part, const std::string& table, Model& model) {
+  for (const Part& owner : {part, part["meta"], part["config"]["meta"]}) {
+    const Part given = owner["pre_aggregations"];
+    if (!given) continue;
+    for (const Part& item : given.value().is_array() ? given.items() : std::vector{given})
+      model.pre_aggregations.push_back({table, item.place(), item.value()});
+    return;
+  }
+}
+
 Fragment surrounded(const std::string& before, Fragment inner, const std::string& after) {
   inner.pieces.insert(inner.pieces.begin(), {.text = before});
   inner.pieces.push_back({.text = after});

@@ -59,6 +59,9 @@ Dimension read_dimension(const Part& part);
 Grain read_grain(const Part& part);
 // Sets the aggregation from `agg` and `agg_params`, or says that it is unsupported.
 void read_aggregation(const Part& part, Metric& metric);
+// Notes the pre-aggregations of the semantic model `table`, which are in its `meta`. It judges
+// none.
+void add_pre_aggregations(const Part& part, const std::string& table, Model& model);
 Fragment surrounded(const std::string& before, Fragment inner, const std::string& after);
 
 }  // namespace assay::semantic::manifest

@@ -34,6 +34,7 @@ class Loader {
       }
       measures_.try_emplace({key, measure.name}, std::move(measure));
     }
+    manifest::add_pre_aggregations(part, key, model_);
     positions_[key] = model_.tables.size();
     model_.tables.push_back(std::move(table));
   }

@@ -143,6 +143,7 @@ void add_context(json::Object& reply, const Compilation& compilation, std::size_
 
 json::Fields rows_reply(Answered& answered, json::Object extras, std::size_t reply_bytes) {
   warehouse::Receipt& receipt = answered.result.receipt;
+  if (!answered.rollup.empty()) extras["rollup"] = answered.rollup;
   const std::size_t used = json::write(extras).size();
   add_sql(extras, "sql", receipt.sql, (reply_bytes / 2) - std::min(used + 300, reply_bytes / 2),
           receipt.warnings);
@@ -205,6 +206,11 @@ json::Object explain(const Runner& runner, const MetricArguments& given, Call& c
               .with_limit(sql, std::min<std::size_t>(given.limit, limits.max_rows));
   }
   json::Object reply = plan_fields(compilation, query, {});
+  if (runner.shortcut() != nullptr) {
+    for (const auto& [key, value] :
+         runner.shortcut()->explain(compilation, runner.warehouse().timed(call.context)))
+      reply[key] = value;
+  }
   std::vector<std::string> warnings = plan.warnings;
   add_sql(reply, "compiled_sql", sql, limits.reply_bytes * 2 / 3, warnings);
   if (given.explain_context) add_context(reply, compilation, limits.reply_bytes / 8);
@@ -242,6 +248,7 @@ Answered answer(const Runner& runner, const Query& query, Faults faults, Runner:
                                    call.trail["source"] = request.source;
                                  });
   toolkit::note_receipt(answered.result.receipt, call);
+  if (!answered.rollup.empty()) call.trail["rollup"] = answered.rollup;
   return answered;
 }
 

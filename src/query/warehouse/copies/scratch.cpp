@@ -12,6 +12,7 @@
 #include "query/warehouse/copies/copy_amounts.h"
 #include "query/warehouse/copies/copy_pitfalls.h"
 #include "query/warehouse/copies/scratch_listing.h"
+#include "query/warehouse/copies/translated_mark.h"
 #include "query/warehouse/copies/unfinished_scan.h"
 #include "query/warehouse/copy_age.h"
 #include "query/warehouse/grouping.h"
@@ -27,6 +28,11 @@ constexpr std::size_t kRandomDigits = 16;  // At the end of a snapshot's name.
 // The caller's role is for reading, and that account does not have it.
 CallContext as_scratch_account(const CallContext& context) {
   return context.on_behalf_of(CallContext());
+}
+
+bool is_translation(const Admitted& query) {
+  return query.is_translated() ||
+         (query.request().compiled && query.request().sql.starts_with(kTranslatedMark));
 }
 
 // Users' stores hold this shape: add to it, and never rename.
@@ -207,7 +213,7 @@ TextColumns Scratch::text_columns_of(const Admitted& query) {
 // Refuses what would give a wrong value because of how a copy holds its own.
 void Scratch::check_values(const Admitted& query) {
   // A translation knows each column's type at the source, and has refused what it cannot compute.
-  if (!query.is_translated()) check_text_columns(query.admission().sql, text_columns_of(query));
+  if (!is_translation(query)) check_text_columns(query.admission().sql, text_columns_of(query));
   for (const sql::TableName& table : query.admission().tables) {
     if (table != name_of(table.table) || !is_growing_kind(table.table)) continue;
     check_scan_query(query.request().sql, query.request().params, reader_.engine->dialect());
@@ -219,7 +225,7 @@ void Scratch::check_values(const Admitted& query) {
 // A copy of a copy gets such columns as plain strings.
 void Scratch::inherit_text_columns(const Admitted& query, Copied& copied) {
   TextColumns inherited = text_columns_of(query);
-  if (!query.is_translated())
+  if (!is_translation(query))
     inherited = check_text_columns(query.admission().sql, std::move(inherited));
   copied.inherit(inherited);
 }
