@@ -115,9 +115,15 @@ test("no join, sub-query, window or time shift gets round a row filter", async (
   assert.deepEqual(await rowsOf(server, { measures: ["orders.so_far"], timeDimensions }), [
     ["2024-02-01T00:00:00", 20],
   ]);
-  assert.match(
-    await refusalOf(server, { measures: ["orders.before"], timeDimensions }),
-    /a time_shift cannot/,
+  const months = [
+    { dimension: "orders.at", granularity: "month", dateRange: ["2024-02-01", "2024-03-31"] },
+  ];
+  assert.deepEqual(
+    await rowsOf(server, { measures: ["orders.total", "orders.before"], timeDimensions: months }),
+    [
+      ["2024-02-01T00:00:00", 20, null],
+      ["2024-03-01T00:00:00", 7, 20],
+    ],
   );
   assert.match(
     await refusalOf(server, { dimensions: ["buyers.spent"] }),

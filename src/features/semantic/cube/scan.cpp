@@ -156,7 +156,11 @@ Select Scan::select(const Expansion& expansion, bool applies_periods) const {
       const Member& member = *binding_.tested.at(&test);
       if (member.kind == Member::Kind::kMetric)
         return expansion.filters_of(model.metrics[member.index]);
-      return test_condition(test, operand_of(model, member, value_of(member)), context_.clock,
+      // A shift must not move a filter that keeps rows from the caller.
+      const Expr value =
+          test.is_imposed ? this->expansion().dimension(member.table, dimension_of(model, member))
+                          : value_of(member);
+      return test_condition(test, operand_of(model, member, value), context_.clock,
                             context_.faults);
     }));
   }

@@ -52,13 +52,6 @@ class Demands {
                   fmt::format("The access_policy of {} does not let you run this query.", denied_),
                   join(view_.lacks, " "));
     }
-    // The filter would move with the time, and so let other rows through.
-    if (has_shift_ && !timed_.empty()) {
-      throw Error(
-          ErrorCode::kNotAllowed,
-          fmt::format("The access_policy filters on {}, so a time_shift cannot be answered.",
-                      timed_));
-    }
     json::Array all;
     for (const auto& [text, filter] : filters_) all.push_back(filter);
     return all;
@@ -70,14 +63,11 @@ class Demands {
     return model_.tables[member.table].dimensions[member.index];
   }
 
-  json::Value qualified(const std::string& owner, json::Value filter) {
+  static json::Value qualified(const std::string& owner, json::Value filter) {
     if (json::Array* list = filter.if_array()) {
       for (json::Value& item : *list) item = qualified(owner, std::move(item));
     } else if (json::Value* name = filter.as_object().if_contains("member")) {
-      const std::string whole = fmt::format("{}.{}", owner, json::text_of(*name));
-      const Member* member = model_.member(whole);
-      if (member != nullptr && member->type == ValueType::kTime) timed_ = whole;
-      *name = whole;
+      *name = fmt::format("{}.{}", owner, json::text_of(*name));
     } else {
       for (auto& entry : filter.as_object()) entry.value() = qualified(owner, entry.value());
     }
@@ -114,7 +104,6 @@ class Demands {
     if (is_views_own_) demand_of_view(own);
     if (is_metric) {
       const Metric& metric = model_.metrics[index];
-      has_shift_ |= !metric.shifts.empty();
       visit(metric.sql);
       for (const Fragment& filter : metric.filters) visit(filter);
       visit(metric.stage.add_group_by);
@@ -161,8 +150,6 @@ class Demands {
   std::map<std::string, json::Value> filters_;  // By their text, so that each is there once.
   std::string denied_;
   std::string fault_;
-  std::string timed_;
-  bool has_shift_ = false;
 
   // Of the member that is being added.
   const Topic* through_ = nullptr;
