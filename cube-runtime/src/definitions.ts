@@ -73,6 +73,8 @@ export class Definitions {
       /^(user_?attributes|groups)$/i.test(name) &&
       !this.members.has(name) &&
       !this.byName.has(name);
+    // A script may compare its values, so they must be the plain ones.
+    if (name === "COMPILE_CONTEXT" && !this.isInPolicy) return this.caller.compileContext();
     if (!isShorthand && !CONTEXT_NAMES.includes(name)) return reference(name);
     if (this.isInPolicy) return name === "groups" ? context.groups : context;
     return this.caller.forSql(name === "groups" ? [name] : []);

@@ -312,3 +312,15 @@ test("a row filter holds on a cube that only add_group_by joins", async (t) => {
   const { server } = await serveProject(t, { "model/shop.yml": model });
   assert.deepEqual(await rowsOf(server, { measures: ["orders.best"] }), [[20]]);
 });
+
+test("a script can compare a value of COMPILE_CONTEXT within its SQL", async (t) => {
+  const { as } = await serveToTokens(t, {
+    "model/orders.js": `cube("orders", {
+      sql: \`SELECT * FROM orders WHERE \${COMPILE_CONTEXT.securityContext.team === "hr" ? "true" : "region = 'APAC'"}\`,
+      measures: {count: {type: "count"}},
+    });`,
+  });
+  const countOf = async (team: string) =>
+    (await rowsOf(as(team, { team }), { measures: ["orders.count"] }))[0][0];
+  assert.ok((await countOf("hr")) > (await countOf("sales")));
+});
