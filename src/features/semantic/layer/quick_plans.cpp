@@ -54,8 +54,7 @@ std::optional<Plan> QuickPlans::instead_of(const Plan& plain, const Model& model
                                            const Query& query, const warehouse::Source& source,
                                            const CallContext& context) const {
   const auto joins = [](const Step& step) { return !step.select.joins.empty(); };
-  if (model.format != Model::Format::kCube || query.is_plain ||
-      std::ranges::none_of(plain.steps, joins))
+  if (model.format != Model::Format::kCube || std::ranges::none_of(plain.steps, joins))
     return std::nullopt;
   const cube::Costs costs{source.engine->dialect().renderer().gains_from_partial_totals(),
                           [&](const Table& table) { return rows_of(table, source, context); }};
