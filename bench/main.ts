@@ -13,11 +13,14 @@ import { measureJoins } from "./joins.js";
 import { LineProcess } from "./line_process.js";
 import { measureMeasurement } from "./measurement.js";
 import { measureMetrics } from "./metrics.js";
+import { measureModelLoading } from "./model_loading.js";
 import { measurePages } from "./pages.js";
+import { measurePlans } from "./plans/plans.js";
 import { measurePolicy } from "./policy.js";
 import { measureQueries } from "./queries.js";
 import { measureRemote } from "./remote.js";
 import { measureReport } from "./report.js";
+import { ROLLUP_PARTS } from "./rollups.js";
 import { SCALE_PARTS } from "./scale.js";
 import { measureScans } from "./scans.js";
 import { measureReportDisk, measureSharing } from "./sharing.js";
@@ -52,6 +55,9 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
     measureCatalog((manifest) => startAssay([], { ASSAY_DBT_MANIFEST: manifest }, folder), folder),
   metrics: (folder) =>
     measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
+  "model-loading": (folder) =>
+    measureModelLoading((models) => startAssay([], { ASSAY_MODELS: models }, folder), folder),
+  plans: (folder) => measurePlans(root, (env) => startAssay([], env, folder)),
   report: (folder) => measureReport(onDemo(folder)()),
   claims: (folder) => measureClaims(startAssay([], {}, folder)),
   sharing: (folder) => measureSharing(onDemo(folder)()),
@@ -66,7 +72,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   policy: (folder) => measurePolicy((env) => startAssay([], env, folder), folder),
   team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
 };
-for (const [name, measure] of Object.entries(SCALE_PARTS))
+for (const [name, measure] of Object.entries({ ...SCALE_PARTS, ...ROLLUP_PARTS }))
   PARTS[name] = (folder) => measure((env) => startAssay([], env, folder), folder);
 for (const [name, measure] of Object.entries(FILE_PARTS))
   PARTS[name] = (folder) => measure(join(root, "build/assay"), folder);

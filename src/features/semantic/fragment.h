@@ -7,11 +7,14 @@
 
 namespace assay::semantic {
 
+// In single braces, it starts a string value that is percent-encoded.
+inline constexpr std::string_view kValueMark = "value:";
+
 struct Piece {
   enum class Kind : std::uint8_t {
     kText,
     kWord,     // A bare or quoted name that stands alone, and so may be a column.
-    kDivide,   // The sign "/".
+    kDivide,   // The sign "/", outside the arguments of an aggregate.
     kType,     // The scalar type in CAST(x AS type).
     kLiteral,  // The string `text`.
     kBraces,   // What stood in braces. A loader replaces it with one of the kinds below.
@@ -23,6 +26,13 @@ struct Piece {
     kMetric,      // The model's metric `index`.
     kItem,        // A dimension or entity by its dbt name, `text`.
     kMetricItem,  // The metric `text` for each of the entity `detail`.
+
+    // Cube's FILTER_PARAMS. A group has members, each followed by its SQL, and then an end.
+    kFilterGroup,
+    kFilterColumn,    // Of the member `text`. Its SQL is what the query's filters test.
+    kFilterFunction,  // Likewise. Its SQL is a condition on `index` values of such a filter.
+    kFilterValue,     // The value at `index`.
+    kFilterEnd,
   };
 
   Kind kind = Kind::kText;

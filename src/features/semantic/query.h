@@ -35,11 +35,15 @@ struct Query {
   std::int64_t offset = 0;
   Clock clock = Clock::now_in({});
   std::vector<std::vector<std::string>> join_paths;
+  // For a total: the dimensions of its breakdown. It makes the same joins, and so covers the same
+  // rows.
+  std::vector<std::string> joined;
   bool names_zone = false;
   bool has_nulls_greatest = false;  // As in Cube. Otherwise they come last either way.
   bool wants_total = false;
   bool is_ungrouped = false;
   bool allows_candidates = false;
+  bool may_name_hidden = false;  // The project's rules have added to it, once it was checked.
 
   // For checks of the model itself: it may name hidden members, and list one table's dimensions.
   bool is_check = false;

@@ -38,7 +38,8 @@ Binding inherited(const Model& model, const Binding& outer) {
 // The order of the hints breaks ties between roots, as in Cube.
 Scan::Scan(Context context, const Binding& binding, Hints hints)
     : context_(context), binding_(binding), hints_(std::move(hints)) {
-  for (const Binding::Group& group : binding.groups) {
+  const auto& groups = binding.joined.empty() ? binding.groups : binding.joined;
+  for (const Binding::Group& group : groups) {
     if (group.grain.empty()) hints_.add(*group.member);
   }
   for (const Member* segment : binding.segments) hints_.add(*segment);
@@ -47,7 +48,7 @@ Scan::Scan(Context context, const Binding& binding, Hints hints)
       for (const Filter* test : filter->tests()) hints_.add(*binding.tested.at(test));
     }
   }
-  for (const Binding::Group& group : binding.groups) hints_.add(*group.member);
+  for (const Binding::Group& group : groups) hints_.add(*group.member);
   for (const Binding::Period& period : binding.periods) hints_.add(*period.member);
   tree_ = JoinTree::choose(context.model, hints_, context.planner, context.faults);
   for (const auto& [table, dimension] : hints_.sub_queries())
@@ -83,7 +84,11 @@ Relation Scan::plan_sub_query(std::size_t table, const Dimension& dimension) con
 }
 
 Expansion Scan::expansion(std::vector<Shift> shifts) const {
-  return {context_.model, context_.clock, !tree_.edges.empty(), std::move(shifts)};
+  return {context_.model,
+          context_.clock,
+          !tree_.edges.empty(),
+          std::move(shifts),
+          {&binding_, &context_.faults, tree_.root}};
 }
 
 Names Scan::key_names() const {
@@ -118,12 +123,13 @@ void Scan::join_sub_queries(std::size_t table, const Hints& hints, Select& selec
   }
 }
 
-void Scan::add_joins(const JoinTree& tree, const Hints& hints, Select& select) const {
+void Scan::add_joins(const Expansion& sources, const JoinTree& tree, const Hints& hints,
+                     Select& select) const {
   const Expansion plain = expansion();
   join_sub_queries(tree.root, hints, select);
   for (const JoinTree::Edge& edge : tree.edges) {
     select.joins.push_back(
-        {JoinClause::Kind::kLeft, plain.source(edge.join->target), plain.condition(*edge.join)});
+        {JoinClause::Kind::kLeft, sources.source(edge.join->target), plain.condition(*edge.join)});
     join_sub_queries(edge.join->target, hints, select);
   }
 }
@@ -133,8 +139,9 @@ Select Scan::select(const Expansion& expansion, bool applies_periods) const {
   const auto value_of = [&](const Member& member) {
     return expansion.dimension(member.table, dimension_of(model, member));
   };
-  Select select{{}, expansion.source(tree_.root)};
-  add_joins(tree_, hints_, select);
+  const Expansion sources = applies_periods ? expansion : expansion.for_window();
+  Select select{{}, sources.source(tree_.root)};
+  add_joins(sources, tree_, hints_, select);
   for (const Binding::Group& group : binding_.groups) {
     const Member& member = *group.member;
     Expr value = member.type == ValueType::kTime
@@ -149,7 +156,11 @@ Select Scan::select(const Expansion& expansion, bool applies_periods) const {
       const Member& member = *binding_.tested.at(&test);
       if (member.kind == Member::Kind::kMetric)
         return expansion.filters_of(model.metrics[member.index]);
-      return test_condition(test, operand_of(model, member, value_of(member)), context_.clock,
+      // A shift must not move a filter that keeps rows from the caller.
+      const Expr value =
+          test.is_imposed ? this->expansion().dimension(member.table, dimension_of(model, member))
+                          : value_of(member);
+      return test_condition(test, operand_of(model, member, value), context_.clock,
                             context_.faults);
     }));
   }

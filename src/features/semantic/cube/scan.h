@@ -1,6 +1,7 @@
 #pragma once
 
 #include "features/semantic/cube/binding.h"
+#include "features/semantic/cube/costs.h"
 #include "features/semantic/cube/expansion.h"
 #include "features/semantic/cube/join_tree.h"
 
@@ -12,7 +13,8 @@ struct Context {
   const Clock& clock;
   Planner& planner;
   Faults& faults;
-  std::size_t depth = 0;  // How many sub-queries deep the planner is.
+  std::size_t depth = 0;         // How many sub-queries deep the planner is.
+  const Costs* costs = nullptr;  // Null for the plain plan.
 };
 
 // The joined and filtered rows that a query's metrics are computed from.
@@ -24,6 +26,7 @@ class Scan {
   const Context& context() const { return context_; }
   const Binding& binding() const { return binding_; }
   const JoinTree& tree() const { return tree_; }
+  const Hints& hints() const { return hints_; }
 
   Expansion expansion(std::vector<Shift> shifts = {}) const;
   Names key_names() const;
@@ -32,7 +35,8 @@ class Scan {
   // The columns that tell a table's rows apart.
   std::vector<Output> identity(const Expansion& expansion, std::size_t table) const;
   // The tables of `tree`, with the sub-queries that hang from them, after `select`'s own.
-  void add_joins(const JoinTree& tree, const Hints& hints, Select& select) const;
+  void add_joins(const Expansion& sources, const JoinTree& tree, const Hints& hints,
+                 Select& select) const;
 
  private:
   Relation plan_sub_query(std::size_t table, const Dimension& dimension) const;
@@ -51,7 +55,9 @@ class Measurement {
   explicit Measurement(const Scan& scan) : scan_(scan) {}
 
   // Call it for each metric before compute(). After that it gives the value, over that relation.
-  Expr value_of(const Metric& metric) { return value_of(metric, {}); }
+  Expr value_of(const Metric& metric, std::vector<Shift> shifts = {});
+  // The query's filters on metrics. Call it as value_of().
+  std::vector<Expr> conditions();
   // A row for each group.
   Relation compute();
 
@@ -62,20 +68,12 @@ class Measurement {
     std::string column;
   };
 
-  Expr value_of(const Metric& metric, std::vector<Shift> shifts);
   void check_shift(const Metric& metric, const Shift& shift) const;
-  bool is_multiplied(const Metric& metric) const;
-  Totals plain(std::span<const Leaf* const> leaves) const;
-  Totals deduplicated(std::span<const Leaf* const> leaves) const;
 
   const Scan& scan_;
   std::vector<Leaf> leaves_;
   Totals totals_;
 };
-
-// A metric with a rolling window, as `column`.
-Totals plan_rolling(const Scan& scan, const Metric& metric, const Expansion& expansion,
-                    const std::string& column);
 
 // Rejects a metric whose own joins repeat its rows. Returns those joins.
 JoinTree own_tree(const Context& context, Hints& hints, const Metric& metric);

@@ -2,9 +2,10 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "features/semantic/cube/cube.h"
 #include "features/semantic/dbt/dbt.h"
 #include "features/semantic/layer/privacy.h"
+#include "features/semantic/project/load.h"
+#include "features/semantic/project/project.h"
 #include "features/semantic/registry/registry.h"
 #include "platform/watched_files/json_cursor.h"
 #include "query/policy/enforcer.h"
@@ -31,7 +32,7 @@ std::optional<fs::path> json_file_at(const fs::path& path) {
   return std::nullopt;
 }
 
-Model load_json(watched_files::Artifact file) {
+Model load_json(watched_files::Artifact file, const std::string& source) {
   bool is_manifest = false;
   bool is_registry = false;
   JsonCursor::read(file, [&](JsonCursor root) {
@@ -47,8 +48,36 @@ Model load_json(watched_files::Artifact file) {
   const std::string hash = sha256(file.text);
   Model model = is_manifest ? dbt::load(std::move(file)) : registry::load(std::move(file));
   model.hash = hash;
+  for (auto* tables : {&model.tables, &model.spines}) {
+    for (Table& table : *tables) table.source = source;
+  }
   return model;
 }
+
+// Throws the faults that an edit has added, so that the model from before it stays in service.
+class FaultHistory {
+ public:
+  Model admit(Model model) {
+    std::map<std::string, std::size_t> now;
+    std::vector<std::string> added;
+    for (const ModelFault& fault : model.faults) {
+      // An edit elsewhere changes a fault's line.
+      std::string gist = fault.error.what();
+      std::erase_if(gist, is_digit);
+      const std::size_t count = ++now[gist];
+      if (known_ && count > (*known_)[gist]) added.push_back(fault.error.with_hint());
+      if (added.size() == kMostTold) break;
+    }
+    if (!added.empty()) throw Error(ErrorCode::kUnavailable, join(added, " "));
+    known_ = std::move(now);
+    return model;
+  }
+
+ private:
+  static constexpr std::size_t kMostTold = 3;
+
+  std::optional<std::map<std::string, std::size_t>> known_;
+};
 
 std::vector<Location> beside(const Location& file, const std::string& name) {
   // A query string is most likely a signature, which holds for one file.
@@ -68,31 +97,38 @@ std::pair<const Loaded*, const Member*> Models::find(std::string_view name) cons
 }
 
 Layer::Layer(Options options) : options_(std::move(options)) {
-  std::vector<fs::path> cubes;
+  project::Settings cubes = options_.cube;
   for (const fs::path& path : options_.paths) {
     if (const auto file = json_file_at(path)) {
-      add_file(Location(file->string()));
+      add_file(Location(file->string()), options_.sources[path]);
     } else {
-      cubes.push_back(path);
+      cubes.paths.push_back(path);
     }
   }
   if (!options_.registry.empty()) {
     const Location given(options_.registry);
-    add_file(given.is_folder() ? given.child("semantic_registry.json") : given);
+    add_file(given.is_folder() ? given.child("semantic_registry.json") : given, "");
   }
-  has_cubes_ = !cubes.empty();
-  if (has_cubes_) {
-    slots_.emplace_front(
-        [this, cubes](LoadPass& pass) { return Loaded(cube::load(pass, cubes), options_.source); },
-        options_.refresh_seconds);
-  }
+  if (cubes.paths.empty()) return;
+  cubes.sources = options_.sources;
+  project_ = std::make_unique<project::Project>(std::move(cubes), options_.refresh_seconds);
+  slots_.emplace_front(
+      [this, history = std::make_shared<FaultHistory>()](LoadPass& pass) {
+        Model model = project::load(pass, project_->settings(), {.is_outline = true}, {});
+        // An earlier model would lack the rules that this edit adds.
+        if (!model.caller_view) model = history->admit(std::move(model));
+        return Loaded(std::move(model), options_.source);
+      },
+      options_.refresh_seconds);
 }
 
-void Layer::add_file(const Location& file) {
+Layer::~Layer() = default;
+
+void Layer::add_file(const Location& file, const std::string& source) {
   const double refresh = options_.refresh_seconds;
   Slot& slot = slots_.emplace_back(
-      [this, file](LoadPass& pass) {
-        return Loaded(load_json(pass.read({&file, 1})), options_.source);
+      [this, file, source](LoadPass& pass) {
+        return Loaded(load_json(pass.read({&file, 1}), source), options_.source);
       },
       refresh);
   slot.file = file;
@@ -119,10 +155,12 @@ void Layer::add_file(const Location& file) {
 }
 
 void Layer::start() {
+  if (project_) project_->configuration().start();
   for (Slot& slot : slots_) slot.loaded.start();
 }
 
 void Layer::expire() {
+  if (project_) project_->configuration().expire();
   for (Slot& slot : slots_) {
     slot.loaded.expire();
     if (slot.digests) slot.digests->expire();
@@ -165,12 +203,46 @@ std::shared_ptr<const Loaded> Layer::narrowed(Slot& slot, std::shared_ptr<const 
   return left;
 }
 
+std::shared_ptr<const Loaded> Layer::cube_outline(const CallContext& context) {
+  return project_ ? slots_.front().loaded.if_loaded(context) : nullptr;
+}
+
+std::shared_ptr<const Loaded> Layer::cubes_for(std::shared_ptr<const Loaded> outline,
+                                               const CallContext& context) {
+  if (!outline->model.caller_view) return outline;
+  const Identity identity = project_->identify(context);
+  const std::string key = identity.key();
+  if (const auto known = callers_cubes_.find(key); known && known->first == outline)
+    return known->second;
+  LoadPass pass(context);
+  auto own = std::make_shared<const Loaded>(
+      project::load(pass, project_->settings(), identity, context), options_.source);
+  callers_cubes_.keep(key, {std::move(outline), own});
+  return own;
+}
+
+std::shared_ptr<const Loaded> Layer::callers_cubes(std::shared_ptr<const Loaded> outline,
+                                                   std::vector<std::string>& problems,
+                                                   const CallContext& context) {
+  for (const Error& obstacle : project_->obstacles(outline ? &outline->model : nullptr, context))
+    problems.push_back(obstacle.with_hint());
+  try {
+    return outline ? cubes_for(std::move(outline), context) : nullptr;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kTimeout) throw;
+    problems.push_back(error.with_hint());
+    return nullptr;
+  }
+}
+
 Models Layer::current(const CallContext& context) {
   Models models;
   for (Slot& slot : slots_) {
-    if (auto loaded = slot.loaded.if_loaded(context))
-      models.all.push_back(narrowed(slot, shown(slot, std::move(loaded), context), context));
+    auto loaded = slot.loaded.if_loaded(context);
     std::ranges::move(slot.loaded.problems(context), std::back_inserter(models.problems));
+    if (!slot.file) loaded = callers_cubes(std::move(loaded), models.problems, context);
+    if (loaded)
+      models.all.push_back(narrowed(slot, shown(slot, std::move(loaded), context), context));
   }
   const std::scoped_lock lock(served_mutex_);
   served_.hash.clear();

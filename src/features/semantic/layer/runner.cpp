@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "features/semantic/plan/small_groups.h"
+#include "features/semantic/project/project.h"
 #include "query/groups/plain_sql.h"
 #include "query/warehouse/grouping.h"
 
@@ -32,12 +33,13 @@ Error of_the_model(const Error& error) {
               "names the file and line."};
 }
 
-// `write` turns a plan into the statement that is asked for.
+// `write` turns a plan into the statement that is asked for. Only the plain plan says how many
+// rows each group rests on.
 std::shared_ptr<const warehouse::Grouping> grouping_for(
     const Compilation& compilation,
     std::function<std::string(const Plan&, const sql::Dialect&)> write) {
-  return warehouse::Grouping::written_by([plan = compilation.plan, dialect = compilation.dialect,
-                                          where = compilation.where,
+  return warehouse::Grouping::written_by([plan = compilation.plain_plan(),
+                                          dialect = compilation.dialect, where = compilation.where,
                                           write = std::move(write)](groups::Limit limit) {
     for (const std::string& condition : where) groups::check_condition(condition, *dialect, limit);
     const LimitedPlan limited = limit_plan(plan, *dialect, limit);
@@ -60,10 +62,31 @@ Compilation on_callers_source(Compilation compilation, const Runner& runner,
   return compilation;
 }
 
+// The faults that may have left a member of the query out of the model.
+void add_faults_behind(const Model& model, const Query& query, std::vector<std::string>& told) {
+  constexpr std::size_t kMostTold = 5;
+  if (model.faults.empty()) return;
+  Names names = query.metrics;
+  std::ranges::copy(query.segments, std::back_inserter(names));
+  for (const Query::Group& group : query.groups) names.push_back(group.member);
+  for (const Query::Period& period : query.periods) names.push_back(period.member);
+  for (const Filter& filter : query.filters) {
+    for (const Filter* test : filter.tests()) names.push_back(test->member);
+  }
+  for (const ModelFault& fault : model.faults) {
+    const auto is_left_out = [&](const std::string& name) {
+      return std::ranges::any_of(fault.left_out,
+                                 [&](const std::string& start) { return name.starts_with(start); });
+    };
+    if (told.size() < kMostTold && std::ranges::any_of(names, is_left_out))
+      told.emplace_back(fault.error.what());
+  }
+}
+
 }  // namespace
 
 warehouse::QueryRequest Compilation::request() const {
-  warehouse::Compiled compiled{.warnings = plan.warnings};
+  warehouse::Compiled compiled{.warnings = plan.warnings, .view = view};
   std::map<std::string, engine::Meaning> meanings;
   for (const Plan::Column& column : plan.columns) {
     compiled.column_names.push_back(column.name);
@@ -77,6 +100,13 @@ warehouse::QueryRequest Compilation::request() const {
           .grouping = grouping_for(*this, sql_of)};
 }
 
+warehouse::QueryRequest Compilation::count_request() const {
+  return {.sql = count_sql_of(plan, *dialect),
+          .source = source,
+          .compiled = warehouse::Compiled{.view = view},
+          .grouping = grouping_for(*this, count_sql_of)};
+}
+
 Compilation Runner::compile(const Query& query, Faults faults, const CallContext& context) const {
   Models models = layer_.required(context);
   const Model& model = choose_model(models, query, faults).model;
@@ -88,10 +118,20 @@ Compilation Runner::compile(const Query& query, Faults faults, const CallContext
                 "Build the registry again, then call reload_semantic_registry. A figure from raw "
                 "SQL is not a governed one: say so if you use one.");
   }
-  const std::vector<std::string> problems = models.problems;
+  std::vector<std::string> problems = models.problems;
+  for (const auto& loaded : models.all) add_faults_behind(loaded->model, query, problems);
   try {
-    return on_callers_source(compile(std::move(models), model, query, std::move(faults)), *this,
-                             context);
+    project::Project::Governed governed =
+        model.format == Model::Format::kCube
+            ? layer_.project()->govern(model, query, faults, context)
+            : project::Project::Governed{query};
+    Compilation compilation = compile(std::move(models), model, governed.query, std::move(faults));
+    compilation.view = std::move(governed.view);
+    compilation = made_quick(on_callers_source(std::move(compilation), *this, context), context);
+    if (const auto typed = time_types_.added_to(compilation.plan, model,
+                                                warehouse_.source(compilation.source), context))
+      compilation.sql = sql_of(*typed, *compilation.dialect);
+    return compilation;
   } catch (const Rejection& rejection) {
     if (problems.empty() || rejection.code() != ErrorCode::kNotFound) throw;
     // The member may be in a file that did not load.
@@ -104,6 +144,7 @@ Compilation Runner::compile(const Query& query, Faults faults, const CallContext
 Compilation Runner::compile(Models models, const Model& model, const Query& query, Faults faults,
                             bool quotes_names) const {
   Compilation compilation{std::move(models), &model};
+  compilation.query = query;
   compilation.plan = plan(model, query, faults, quotes_names);
   std::vector<std::string>& warnings = compilation.plan.warnings;
   warnings.insert(warnings.end(), compilation.models.problems.begin(),
@@ -114,6 +155,19 @@ Compilation Runner::compile(Models models, const Model& model, const Query& quer
   compilation.where = query.where;
   compilation.dialect = &source.engine->dialect();
   compilation.sql = sql_of(compilation.plan, *compilation.dialect);
+  return compilation;
+}
+
+Compilation Runner::made_quick(Compilation compilation, const CallContext& context) const {
+  std::optional<Plan> quick =
+      quick_plans_.instead_of(compilation.plan, *compilation.model, compilation.query,
+                              warehouse_.source(compilation.source), context);
+  if (!quick) return compilation;
+  // Each of its passes repeats the filters, so it can be too long where the plain one is not.
+  std::string sql = sql_of(*quick, *compilation.dialect);
+  if (sql.size() > guard::kMaxSqlBytes) return compilation;
+  compilation.plain = std::exchange(compilation.plan, std::move(*quick));
+  compilation.sql = std::move(sql);
   return compilation;
 }
 
@@ -130,13 +184,17 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
   const std::size_t beside_rows = warehouse_.limits().reply_bytes / 2;
   const auto execute = [&](const Compilation& compilation) {
     warehouse::QueryRequest request = compilation.request();
-    request.compiled->records_limit = caps.is_limit;
+    request.compiled->records_limit = caps.is_limit && !compilation.query.limit;
     on_admit(request);
     return warehouse_.execute(warehouse_.admit(std::move(request), limited), caps.rows, caller,
                               beside_rows);
   };
   Answered answered{compile(query, std::move(faults), limited)};
   Compilation& compilation = answered.compilation;
+  if (shortcut_ != nullptr && shortcut_->answer(answered, caps, caller, limited)) {
+    on_admit(compilation.request());
+    return answered;
+  }
   try {
     answered.result = execute(compilation);
   } catch (const Error& error) {
@@ -154,12 +212,8 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
     }
   }
   if (query.wants_total) {
-    const warehouse::QueryRequest counting{
-        .sql = count_sql_of(compilation.plan, *compilation.dialect),
-        .source = compilation.source,
-        .compiled = warehouse::Compiled(),
-        .grouping = grouping_for(compilation, count_sql_of)};
-    answered.total = warehouse_.execute(warehouse_.admit(counting, limited), 1, caller);
+    answered.total =
+        warehouse_.execute(warehouse_.admit(compilation.count_request(), limited), 1, caller);
   }
   return answered;
 }

@@ -26,6 +26,12 @@ using sql::builder::text_value;
 using sql::builder::verbatim;
 using sql::builder::within;
 
+// What the query's clock shows at `time`, if that needs no conversion: it is the start of a period,
+// or was shifted on that clock. Otherwise null.
+const Expr* wall_time(const Expr& time);
+// Any time on the clocks of `zone`, which is the query's.
+Expr on_clock(Expr time, const Zone& zone);
+
 // The expression for a piece that refers to nothing.
 Expr as_written(const Piece& piece);
 // An author's SQL that refers to nothing. A lone name is a column of `table`, even a keyword such

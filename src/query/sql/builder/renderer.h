@@ -12,9 +12,15 @@ class Renderer {
  public:
   virtual ~Renderer() = default;
 
+  // Whether it writes quicker SQL for a time that is kTyped.
+  virtual bool gains_from_types() const { return false; }
+
   std::string statement(std::span<const Step> steps, const Select& result) const;
 
   std::string write(const Expr& expr) const;
+
+  // Whether it pays to aggregate rows before a join and again after it, and the types stay.
+  virtual bool gains_from_partial_totals() const { return false; }
 
  protected:
   // `expr` as the operand of an operator.
@@ -26,11 +32,12 @@ class Renderer {
   virtual std::string quote_name(const std::string& name) const = 0;
   // Writes the kinds of expression that differ between dialects.
   virtual std::string spell(const Expr& expr) const = 0;
-  virtual std::string count_up_to(const std::string& count) const = 0;
   virtual std::string group_key(const Select& select, std::size_t position) const = 0;
   // As source(), for a side of a join that may have no match.
   virtual std::string optional_source(const From& from, const Select& select) const = 0;
   virtual std::string join_prefix(const Select& select) const = 0;
+  // The quickest form of a SELECT that has `ends_in_key`.
+  virtual Select distinct_keys(Select select) const = 0;
 
  private:
   std::string list(std::span<const Expr> parts, std::string_view separator) const;
