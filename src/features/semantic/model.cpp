@@ -127,6 +127,21 @@ sql::TableName relation_named(std::string_view sql) {
   return {plain(parts[parts.size() - 2]), plain(parts.back())};
 }
 
+sql::TableName Table::stored_table(bool with_its_columns) const {
+  if (!is_select) return relation;
+  std::string text = sql.text;
+  std::ranges::replace_if(text, is_space, ' ');
+  std::vector<std::string> words = split(text, ' ');
+  std::erase(words, "");
+  const auto is_keyword = [](const std::string& word) {
+    return is_one_of(to_lower(word), {"from", "distinct"});
+  };
+  const bool is_whole = words.size() > 2 && !contains(text, '(') &&
+                        std::ranges::find_if(words, is_keyword) == words.end() - 2 &&
+                        (!with_its_columns || (words.size() == 4 && words[1] == "*"));
+  return is_whole ? relation_named(words.back()) : sql::TableName();
+}
+
 std::string_view name_of(ValueType type) {
   return std::array{"categorical", "string", "number", "boolean", "time"}.at(
       static_cast<std::size_t>(type));

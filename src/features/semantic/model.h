@@ -102,6 +102,8 @@ struct Table : Definition {
   const Dimension* dimension(std::string_view wanted) const;
   const Entity* entity(std::string_view wanted) const;
   std::vector<const Dimension*> with_role(Dimension::Role role) const;
+  // The table that it names, or all of whose rows its SELECT reads. Otherwise it has no name.
+  sql::TableName stored_table(bool with_its_columns) const;
 
   Fragment sql;  // A cube's: its name, or a SELECT.
   bool is_select = false;

@@ -31,6 +31,8 @@ struct Limits {
   std::optional<double> max_scan_gb;
   std::optional<double> daily_scan_gb;
   std::optional<std::int64_t> min_group_size;
+
+  bool withholds_groups() const { return min_group_size > 1; }
 };
 
 struct LimitRule {

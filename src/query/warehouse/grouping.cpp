@@ -16,9 +16,8 @@ constexpr std::string_view kWithheldMark = "Withheld by min_group_size: ";
 
 std::int64_t group_size_for(const Source* source, const CallContext& context) {
   if (source == nullptr || !source->policy) return 0;
-  const std::int64_t size =
-      source->policy->access(context)->limits(source->name).min_group_size.value_or(0);
-  return size > 1 ? size : 0;
+  const policy::Limits limits = source->policy->access(context)->limits(source->name);
+  return limits.withholds_groups() ? *limits.min_group_size : 0;
 }
 
 std::int64_t group_size_of(const Origin& origin) {

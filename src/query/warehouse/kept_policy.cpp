@@ -295,8 +295,7 @@ std::string view_key_with_models(const Warehouse& warehouse, const CallContext& 
 
 bool hides_any_of(const Source& source, const sql::TableName& table, const CallContext& context) {
   return !view_now(source, table, context).hides_nothing() ||
-         (source.policy &&
-          source.policy->access(context)->limits(source.name).min_group_size.value_or(0) > 1);
+         (source.policy && source.policy->access(context)->limits(source.name).withholds_groups());
 }
 
 bool is_denied(const Source& source, const sql::TableName& table, const CallContext& context) {

@@ -107,6 +107,18 @@ test("a rolling window does not reach past a filter that queryRewrite adds", asy
   ]);
 });
 
+test("nor past one that it puts in place of the caller's, though the two are alike", async (t) => {
+  const since = { member: "orders.at", operator: "afterOrOnDate", values: ["2024-02-01"] };
+  const query = { measures: ["orders.so_far"], dimensions: ["orders.at.year"], filters: [since] };
+  for (const body of [
+    `query.filters = [${JSON.stringify(since)}];`,
+    `if (query.filters.length === 0) query.filters.push(${JSON.stringify(since)});`,
+  ]) {
+    const { server } = await serveProject(t, { ...MODEL, ...rewriting(body) });
+    assert.deepEqual(await rowsOf(server, query), [["2024-01-01T00:00:00", 27]]);
+  }
+});
+
 test("each caller's token is their security context, for queries and for stored rows", async (t) => {
   const { as, change } = await serveToTokens(t, { ...MODEL, ...BY_REGION });
   const [emea, apac] = [as("u-1", { region: "EMEA" }), as("u-2", { region: "APAC" })];

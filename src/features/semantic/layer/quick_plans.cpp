@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "features/semantic/cube/cube.h"
 #include "query/sql/builder/renderer.h"
 
@@ -12,26 +11,11 @@ namespace {
 // The size only chooses between plans, so it is not worth a long wait.
 constexpr double kSecondsForSize = 1;
 
-// The table that a cube names, or all of whose rows its SELECT reads. Otherwise it has no name.
-sql::TableName stored_table(const Table& table) {
-  if (!table.is_select) return table.relation;
-  std::string text = table.sql.text;
-  std::ranges::replace_if(text, is_space, ' ');
-  std::vector<std::string> words = split(text, ' ');
-  std::erase(words, "");
-  const auto is_keyword = [](const std::string& word) {
-    return is_one_of(to_lower(word), {"from", "distinct"});
-  };
-  const bool is_whole = words.size() > 2 && !contains(text, '(') &&
-                        std::ranges::find_if(words, is_keyword) == words.end() - 2;
-  return is_whole ? relation_named(words.back()) : sql::TableName();
-}
-
 }  // namespace
 
 QuickPlans::Rows QuickPlans::rows_of(const Table& table, const warehouse::Source& source,
                                      const CallContext& context) const {
-  const sql::TableName named = stored_table(table);
+  const sql::TableName named = table.stored_table(/*with_its_columns=*/false);
   if (named.table.empty()) return std::nullopt;
   // A policy may hide a table's size from some callers.
   const std::string key =

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "query/sql/builder/renderer.h"
 
 namespace assay::semantic {
@@ -10,17 +9,6 @@ namespace {
 
 // The types only make the SQL quicker, so they are not worth a long wait.
 constexpr double kSecondsForTypes = 5;
-
-// The table whose columns a cube has, unchanged. Otherwise it has no name.
-sql::TableName table_behind(const Table& cube) {
-  if (!cube.is_select) return cube.relation;
-  std::string text = cube.sql.text;
-  std::ranges::replace_if(text, is_space, ' ');
-  std::vector<std::string> words = split(text, ' ');
-  std::erase(words, "");
-  const bool is_whole = words.size() == 4 && words[1] == "*" && !contains(text, '(');
-  return is_whole ? relation_named(words.back()) : sql::TableName();
-}
 
 using TypeOf = std::function<std::string(const Expr& column)>;
 
@@ -77,8 +65,8 @@ std::optional<Plan> TimeTypes::added_to(const Plan& plan, const Model& model,
       if (!is_cube(select.from) && std::ranges::none_of(select.joins, is_cube, &JoinClause::from))
         return "";
       if (std::ranges::count(model.tables, column.table, &Table::alias) != 1) return "";
-      const sql::TableName table =
-          table_behind(*std::ranges::find(model.tables, column.table, &Table::alias));
+      const sql::TableName table = std::ranges::find(model.tables, column.table, &Table::alias)
+                                       ->stored_table(/*with_its_columns=*/true);
       if (table.table.empty()) return "";
       const auto types = types_of(table, source, context).by_column;
       const auto found = types.find(sql::unquoted(column.text));

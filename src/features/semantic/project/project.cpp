@@ -40,6 +40,26 @@ cube::Binding bind_own(const Model& model, const Query& query, Planner& planner,
   }
 }
 
+// A window reads rows from before the caller's filter on its time, but not from before the
+// project's. Where the two are alike, a query without filters shows which the project would add.
+void repeat_own_filters(json::Object asked,
+                        const std::function<json::Object(const json::Object&)>& rewrite,
+                        json::Object& rewritten) {
+  const json::Array callers = std::exchange(asked["filters"].as_array(), {});
+  if (!json::member(rewritten, "filters").is_array()) return;
+  json::Array& kept = rewritten.at("filters").as_array();
+  try {
+    const json::Record unfiltered(rewrite(asked));
+    for (const json::Value& own : unfiltered.list("filters")) {
+      if (std::ranges::count(callers, own) > 0 && std::ranges::count(kept, own) > 0)
+        kept.push_back(own);
+    }
+  } catch (const Error& error) {
+    // A project that demands a filter adds none.
+    if (error.code() != ErrorCode::kNotAllowed) throw;
+  }
+}
+
 }  // namespace
 
 Project::Project(Settings settings, double refresh_seconds)
@@ -123,11 +143,15 @@ Project::Ruling Project::rule(const Model& model, const json::Record& view,
   Ruling ruling{.rewritten = asked};
   std::vector<std::string> members = members_of(asked);
   if (configuration->rewrites) {
-    const json::Record answer =
-        ask(*configuration, "rewrite", {{"query", asked}, {"securityContext", values}},
-            view["now"].is_null() ? unix_milliseconds() : view.integer("now"), context);
-    ruling.rewritten = answer.object("query");
-    ruling.reads_clock = answer.truth("readsClock");
+    const auto rewrite = [&](const json::Object& query) {
+      const json::Record answer =
+          ask(*configuration, "rewrite", {{"query", query}, {"securityContext", values}},
+              view["now"].is_null() ? unix_milliseconds() : view.integer("now"), context);
+      ruling.reads_clock |= answer.truth("readsClock");
+      return answer.object("query");
+    };
+    ruling.rewritten = rewrite(asked);
+    if (view.truth("reads_past_filters")) repeat_own_filters(asked, rewrite, ruling.rewritten);
     std::ranges::move(members_of(ruling.rewritten, /*only_outputs=*/true),
                       std::back_inserter(members));
   }
@@ -157,6 +181,8 @@ Project::Governed Project::govern(const Model& model, const Query& query, Faults
   json::Object& view = governed.view;
   if (has_policies(model))
     view["cubes"] = json::strings(joined_cubes({model, query.clock, planner, faults}, binding));
+  if (std::ranges::any_of(binding.periods, &cube::Binding::Period::is_filter))
+    view["reads_past_filters"] = true;
   view["now"] = unix_milliseconds();
   const Ruling ruling = rule(model, json::Record(view), context);
   if (!ruling.reads_clock) view.erase("now");

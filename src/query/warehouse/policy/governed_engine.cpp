@@ -165,7 +165,7 @@ class GovernedEngine final : public engine::ForwardingEngine {
   // What is said of a file may quote a cell, which is a group of one.
   bool hides_all_cells(const CallContext& context) const {
     return tables_->are_files() &&
-           tables_->access(context)->limits(tables_->source()).min_group_size.value_or(0) > 1;
+           tables_->access(context)->limits(tables_->source()).withholds_groups();
   }
 
   static void leave_out_cells(engine::TableDescription& description, const Access& access) {

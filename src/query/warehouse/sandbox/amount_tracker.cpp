@@ -69,8 +69,8 @@ void AmountTracker::measure(std::string_view sql, engine::embedded::TemporaryEng
   }
 }
 
-void AmountTracker::note_view(const std::string& view, json::Object scales) {
-  if (is_active_) scales_[view] = std::move(scales);
+bool AmountTracker::note_view(const std::string& view, const json::Object& scales) {
+  return std::exchange(scales_[view], scales) != scales;
 }
 
 void AmountTracker::settle(Snapshot& after) const {

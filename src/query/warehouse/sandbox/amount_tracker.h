@@ -23,8 +23,8 @@ class AmountTracker {
   // Looks at the values of the tables that `sql` names.
   void measure(std::string_view sql, engine::embedded::TemporaryEngine& temporary,
                const CallContext& context);
-  // `scales` is as engine::amount_scales() gives it.
-  void note_view(const std::string& view, json::Object scales);
+  // `scales` is as engine::amount_scales() gives it. Returns whether they are new.
+  bool note_view(const std::string& view, const json::Object& scales);
 
   void settle(Snapshot& after) const;
 

@@ -300,26 +300,27 @@ class Write {
     auto views = run(list);
     // A view's types may depend on another's.
     for (std::size_t round = 0; round < views.size(); ++round) {
-      const auto declared = amounts_.declarations();
-      for (const auto& view : views) remake(view.at(0), view.at(1));
+      bool has_other_amounts = false;
+      for (const auto& view : views) has_other_amounts |= remake(view.at(0), view.at(1));
       auto remade = run(list);
-      if (remade == views && amounts_.declarations() == declared) return;
+      if (remade == views && !has_other_amounts) return;
       views = std::move(remade);
     }
   }
 
-  void remake(const std::string& view, const std::string& select) {
+  // Returns whether the digits of its amounts have changed.
+  bool remake(const std::string& view, const std::string& select) {
     try {
       fitter_.columns_of("(" + select + ")");
     } catch (const Error& error) {
       // A view that reads something that is gone gives no rows at all.
       if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kQueryFailed) throw;
-      return;
+      return false;
     }
     run(fmt::format("CREATE OR REPLACE VIEW {} AS ({}) COMMENT {}", quote_name(view),
                     fitter_.exact_select(select),
                     sql::clickhouse::quote_string(std::string(kWritten) + select)));
-    if (amounts_.is_active()) amounts_.note_view(view, fitter_.amount_scales_of(select));
+    return amounts_.is_active() && amounts_.note_view(view, fitter_.amount_scales_of(select));
   }
 
   TemporaryEngine& temporary_;
