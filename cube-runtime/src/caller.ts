@@ -27,15 +27,22 @@ const part = (value: Json | undefined, key: string): Json | undefined =>
 export class Caller {
   /** The keys of the context on which definitions depend. "*" is all of them, and "" none yet. */
   readonly reads = new Set<string>();
+  /** Those of them whose text a script got, and may have written into SQL. */
+  readonly rawReads = new Set<string>();
 
   constructor(
     readonly context: JsonObject,
     private readonly isOutline: boolean,
   ) {}
 
+  noteRawRead(key: string): void {
+    this.reads.add(key);
+    this.rawReads.add(key);
+  }
+
   compileContext(): object {
     const noting = <T>(key: string | symbol, value: T): T => {
-      if (typeof key === "string") this.reads.add(key);
+      if (typeof key === "string") this.noteRawRead(key);
       return value;
     };
     const watched = new Proxy(this.context, {
@@ -67,7 +74,10 @@ export class Caller {
     const methods = {
       filter: (column: Column) => filter(read(), column),
       requiredFilter: (column: Column) => filter(required(), column),
-      unsafeValue: read,
+      unsafeValue: () => {
+        this.noteRawRead(path[0] ?? "*");
+        return read();
+      },
       toString: text,
       [Symbol.toPrimitive]: text,
     };

@@ -168,8 +168,12 @@ export class Definitions {
       const value = this.evaluate(given);
       const items = [value].flat();
       if (items.some(referenceText)) throw new Unavailable("Its access_policy names a member.");
-      if (path.endsWith("if")) return Boolean(value);
-      if (items.some((item) => item === undefined || isObject(item))) return lacking;
+      if (path.endsWith("if"))
+        return typeof value === "string" ? JSON.stringify(value) : Boolean(value);
+      // A template turns a value that is absent into one of these words.
+      const isAbsent = (item: unknown): boolean =>
+        item !== null && /undefined|^(null|NaN)$/.test(String(item));
+      if (items.some((item) => isObject(item) || isAbsent(item))) return lacking;
       return items.map((item) => (item === null ? null : withBraces(String(item))));
     } catch (error) {
       if (error instanceof TypeError) return lacking;

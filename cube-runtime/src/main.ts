@@ -19,7 +19,7 @@ async function perform(request: Request, minijinja: ArrayBuffer): Promise<object
     ...renderTemplates(request, caller, minijinja),
     ...(await runScripts(request, caller)),
   ];
-  return { outcomes, reads: [...caller.reads] };
+  return { outcomes, reads: [...caller.reads], rawReads: [...caller.rawReads] };
 }
 
 async function answer(text: string, minijinja: ArrayBuffer): Promise<void> {

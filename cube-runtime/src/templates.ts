@@ -71,7 +71,7 @@ class Renderer {
       const [, word, , quoted] = CONTEXT_KEY.exec(rest) ?? [];
       this.keys.add(word ?? quoted ?? "*");
     }
-    for (const key of this.keys) this.caller.reads.add(key);
+    for (const key of this.keys) this.caller.noteRawRead(key);
     try {
       const asJson = `{% autoescape "json" %}${source.replace(/\r?\n$/, "")}{% endautoescape %}`;
       this.environment.addTemplate(template.name, asJson);

@@ -231,10 +231,10 @@ class DeclarationReader {
     const json::Value& own = json::member(keys_, "refresh_key");
     if (own.is_null()) {
       for (const std::string& table : tables_) {
-        if (const auto key = model_.refresh_keys.find(table); key != model_.refresh_keys.end())
-          read_.keys.push_back(refresh_key(key->second, table));
+        const auto key = model_.refresh_keys.find(table);
+        read_.keys.push_back(key == model_.refresh_keys.end() ? RefreshKey{kDefaultEvery}
+                                                              : refresh_key(key->second, table));
       }
-      if (read_.keys.empty()) read_.keys.push_back({kDefaultEvery});
       return;
     }
     read_.keys.push_back(refresh_key(own, table_));

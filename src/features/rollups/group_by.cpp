@@ -5,6 +5,8 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "features/semantic/cube/row_sql.h"
+#include "features/semantic/layer/planning.h"
 
 namespace assay::rollups {
 namespace {
@@ -46,20 +48,7 @@ std::vector<Step> steps_read_by(const Plan& plan, const Select& result) {
 bool mixes_rows(const Expr& expr) {
   if (expr.kind == Kind::kCountUp) return true;
   if (expr.kind != Kind::kVerbatim) return std::ranges::any_of(expr.parts, mixes_rows);
-  std::string words = to_lower(expr.text);
-  bool is_quoted = false;
-  for (char& c : words) {
-    is_quoted = is_quoted != (c == '\'');
-    if (is_quoted || !is_word_char(c)) c = ' ';
-  }
-  return std::ranges::any_of(split(words, ' '), [](const std::string& word) {
-    return is_one_of(word, {"over", "arrayjoin", "unnest", "generate_series", "generate_subscripts",
-                            "regexp_matches", "jsonb_path_query"}) ||
-           word.ends_with("_to_table") ||
-           (word.starts_with("json") &&
-            (word.find("_elements") != std::string::npos ||
-             word.find("_each") != std::string::npos || word.ends_with("_object_keys")));
-  });
+  return std::ranges::any_of(semantic::cube::bare_words_of(expr.text), semantic::cube::mixes_rows);
 }
 
 bool has_aggregate(const Expr& expr) {
@@ -75,16 +64,6 @@ Expr marked(const char* mark, Expr value, std::vector<Expr> source = {}) {
   }
   source.push_back(std::move(value));
   return semantic::call(mark, std::move(source));
-}
-
-void add_conjuncts(Expr condition, std::vector<Expr>& conditions) {
-  const bool is_bracket =
-      condition.kind == Kind::kCall && condition.text.empty() && condition.parts.size() == 1;
-  if (is_bracket || (condition.kind == Kind::kInfix && condition.text == "AND")) {
-    for (Expr& part : condition.parts) add_conjuncts(std::move(part), conditions);
-  } else if (!condition.empty()) {
-    conditions.push_back(std::move(condition));
-  }
 }
 
 // What the names in one SELECT stand for.
@@ -206,8 +185,10 @@ class Flattener {
       if (contains(rows->inputs, input)) return std::nullopt;
       rows->inputs.push_back(std::move(input));
     }
-    for (const Expr& condition : select.conditions)
-      add_conjuncts(scope.resolve(condition), rows->conditions);
+    for (const Expr& condition : select.conditions) {
+      for (const Expr& part : semantic::cube::conjuncts_of({scope.resolve(condition)}))
+        rows->conditions.push_back(semantic::cube::without_brackets(part));
+    }
     for (const Output& output : select.outputs)
       rows->outputs.push_back({output.name, scope.resolve(output.value)});
     return rows;
@@ -251,7 +232,9 @@ Select* step_of(Plan& plan, const From& from) {
 }
 
 std::string statement_of(const Plan& plan, const Select& result, const sql::Dialect& dialect) {
-  return render(steps_read_by(plan, result), result, dialect);
+  return semantic::sql_of(
+      {.steps = steps_read_by(plan, result), .result = result, .is_in_utc = plan.is_in_utc},
+      dialect);
 }
 
 void drop_unread_steps(Plan& plan) {

@@ -92,20 +92,19 @@ Reader::Statements Reader::admit(warehouse::QueryRequest request, const std::str
   return {std::move(source), std::move(rollup)};
 }
 
-// Filters change no type, so queries that differ only in those share one question.
+// Filters change no type, so queries that differ only in those share one question. It lets no row
+// pass, so that its warnings tell nothing of one caller's rows to another.
 Heading Reader::heading_at_source(const semantic::Compilation& compilation,
                                   const CallContext& context) {
   Plan plan = compilation.plan;
   plan.result.limit.reset();
   plan.result.offset = 0;
-  Plan unfiltered = plan;
-  for (semantic::Step& step : unfiltered.steps) step.select.conditions.clear();
+  for (semantic::Step& step : plan.steps) step.select.conditions = {semantic::verbatim("1 = 0")};
+  const std::string sql = semantic::sql_of(plan, *compilation.dialect);
   const std::string key =
-      sha256(fmt::format("{} {} {}", compilation.source, context.database_role(),
-                         semantic::sql_of(unfiltered, *compilation.dialect)));
+      sha256(fmt::format("{} {} {}", compilation.source, context.database_role(), sql));
   return headings_.get(key, [&] {
-    return Heading::of(admit_whole(warehouse_, compilation.source,
-                                   semantic::sql_of(plan, *compilation.dialect),
+    return Heading::of(admit_whole(warehouse_, compilation.source, sql,
                                    as_builder(context, context.database_role())));
   });
 }

@@ -22,22 +22,28 @@ bool waits_after_failure(const Build& build) {
 
 Rollups::List Rollups::of(const std::shared_ptr<const semantic::Loaded>& loaded) {
   if (loaded->model.pre_aggregations.empty()) return {};
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   std::erase_if(designed_, [](const auto& each) { return each.first.expired(); });
   for (const auto& [known, list] : designed_) {
     if (known.lock() == loaded) return list;
   }
+  // Each caller may have a model of their own, and should not wait for another's.
+  lock.unlock();
   List list;
   for (Rollup& rollup : design_rollups(runner_, loaded->model, zones_))
     list.push_back(std::make_shared<const Rollup>(std::move(rollup)));
+  lock.lock();
   return designed_.emplace_back(loaded, std::move(list)).second;
+}
+
+semantic::Models Rollups::models(const CallContext& context) const {
+  return runner_.layer().current(runner_.warehouse().timed_for_background(as_builder(context, {})));
 }
 
 Rollups::List Rollups::all(const CallContext& context) {
   List list;
-  const semantic::Models models =
-      runner_.layer().current(runner_.warehouse().timed_for_background(as_builder(context, {})));
-  for (const auto& loaded : models.all) std::ranges::move(of(loaded), std::back_inserter(list));
+  const semantic::Models current = models(context);
+  for (const auto& loaded : current.all) std::ranges::move(of(loaded), std::back_inserter(list));
   return list;
 }
 
@@ -63,7 +69,7 @@ bool Rollups::is_due(const Rollup& rollup, const std::string& database_role, std
   }
   for (const Design& design : rollup.zones | std::views::join) {
     const Build build = builder_.build_of(design, database_role);
-    if (waits_after_failure(build)) return false;
+    if (build.failures > 0) return !waits_after_failure(build);
     try {
       // The next build is to be ready before this one expires.
       if (!builder_.is_whole(build) ||
@@ -91,6 +97,8 @@ void Rollups::refresh(const Rollup& rollup, const std::string& database_role, bo
 }
 
 void Rollups::drop_unused(const List& declared, const CallContext& context) {
+  // A model that did not load may declare more.
+  if (!models(context).problems.empty()) return;
   std::set<std::string> used;
   for (const auto& rollup : declared) {
     for (const Design& design : rollup->zones | std::views::join)

@@ -35,6 +35,8 @@ class Rollups {
   void drop_unused(const List& declared, const CallContext& context);
 
  private:
+  semantic::Models models(const CallContext& context) const;
+
   const semantic::Runner& runner_;
   Builder& builder_;
   std::vector<Zone> zones_;

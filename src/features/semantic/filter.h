@@ -62,6 +62,7 @@ struct Filter {
   Operator op = Operator::kAnd;
   bool is_in_sql_terms = false;  // As {field, op, value}, and not as Cube writes it.
   bool is_imposed = false;       // By the project, to keep rows from the caller.
+  bool is_in_utc = false;        // The caller's time zone must not move it.
   std::string spelling;          // Of the operator, as it was given.
   std::string member;
   std::vector<Value> values;

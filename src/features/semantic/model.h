@@ -306,6 +306,7 @@ struct Model {
   std::shared_ptr<const CallerView> caller_view;
 
   std::vector<ModelFault> faults;  // By file and line.
+  bool lacks_scripts = false;      // Their run was stopped, as a busy machine can cause.
 
   // The hashes of the dbt artifacts that a registry was made from.
   std::string manifest_hash;

@@ -14,6 +14,10 @@
 namespace assay::semantic {
 namespace {
 
+constexpr const char* kHasFaults =
+    " has faults, and what they touch is disabled. `assay doctor` lists each with its file and "
+    "line.";
+
 // A path in assay.yaml has been made absolute, so the end of one names it too.
 fs::path path_called(const fs::path& named, std::span<const fs::path> paths) {
   std::vector<fs::path> fitting;
@@ -165,10 +169,7 @@ void Module::add_status(toolkit::Status& status, const CallContext& context) {
       if (!reason.empty())
         problems.push_back(model.origin + " was made from other dbt artifacts than those in use (" +
                            reason + "). Build it again.");
-      if (!model.faults.empty())
-        problems.push_back(model.origin +
-                           " has faults, and what they touch is disabled. `assay doctor` lists "
-                           "each with its file and line.");
+      if (!model.faults.empty()) problems.push_back(model.origin + kHasFaults);
       entries.push_back(json::Object{
           {"origin", model.origin},
           {"format", name_of(model.format)},
@@ -190,7 +191,9 @@ void Module::diagnose(toolkit::Findings& findings) {
   const CallContext context = services().warehouse.timed_for_background({});
   toolkit::Status status;
   add_status(status, context);
-  for (const std::string& problem : status.problems) findings.fix(problem);
+  for (const std::string& problem : status.problems) {
+    if (!problem.ends_with(kHasFaults)) findings.fix(problem);
+  }
   const Models models = layer_->current(context);
   for (const auto& loaded : models.all) {
     for (const std::string& remark : loaded->model.remarks) findings.note(remark);

@@ -26,6 +26,7 @@ struct Query {
   std::vector<std::string> metrics;
   std::vector<Group> groups;
   std::vector<std::string> segments;
+  std::vector<std::string> imposed_segments;  // Those of them that keep rows from the caller.
   std::vector<Filter> filters;
   std::vector<std::string> where;  // SQL with dbt's templates.
   std::vector<Period> periods;

@@ -17,7 +17,15 @@ class ModelEvaluation final : public Evaluation {
   }
 
   warehouse::ResultTable slice(std::span<const std::string> by, std::size_t max_rows) override {
-    return session_.run(admit(by), max_rows);
+    warehouse::ResultTable rows = session_.run(admit(by), max_rows);
+    if (project_limit_ && !by.empty() && std::cmp_greater_equal(rows.size(), *project_limit_)) {
+      throw Error(ErrorCode::kNotAllowed,
+                  fmt::format("The Cube project's queryRewrite allows only {} rows, so this "
+                              "breakdown may lack some.",
+                              *project_limit_),
+                  "Choose dimensions with fewer values.");
+    }
+    return rows;
   }
 
   std::vector<snapshots::Dimension> dimensions() override {
@@ -37,14 +45,28 @@ class ModelEvaluation final : public Evaluation {
  private:
   warehouse::ResultTable compute() override { return session_.run(admit({}), 2); }
 
-  warehouse::Admitted admit(std::span<const std::string> by) {
+  semantic::Compilation compile(std::span<const std::string> by) const {
     const std::vector<std::string> names(by.begin(), by.end());
     semantic::Faults faults;
     semantic::Query query = read_metric_query(
         {.metrics = {facts_.name}, .dimensions = names, .order_by = names}, faults);
     query.joined = breakdown_;
-    warehouse::QueryRequest request =
-        runner_.compile(query, std::move(faults), session_.context()).request();
+    try {
+      return runner_.compile(query, std::move(faults), session_.context());
+    } catch (const semantic::Rejection& rejection) {
+      if (by.size() >= breakdown_.size()) throw;
+      compile(breakdown_);
+      throw Error(
+          rejection.code(),
+          fmt::format("The totals of this breakdown cannot be computed. {}", rejection.what()),
+          "query_metrics gives its cells without totals.");
+    }
+  }
+
+  warehouse::Admitted admit(std::span<const std::string> by) {
+    const semantic::Compilation compilation = compile(by);
+    project_limit_ = compilation.query.limit;
+    warehouse::QueryRequest request = compilation.request();
     request.as_of = conditions_.as_of ? format_instant(*conditions_.as_of) : "";
     request.cubes_at = conditions_.now;
     request.lifts_row_ceiling = true;
@@ -56,6 +78,7 @@ class ModelEvaluation final : public Evaluation {
   const semantic::Runner& runner_;
   Conditions conditions_;
   warehouse::QuerySession& session_;
+  std::optional<std::int64_t> project_limit_;  // On the rows of the last query.
 };
 
 }  // namespace

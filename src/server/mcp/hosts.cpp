@@ -34,6 +34,11 @@ std::string host_in(std::string_view word) {
   if (colon == std::string_view::npos || !parse_number<std::uint16_t>(word.substr(colon + 1)))
     return {};
   const std::string_view host = word.substr(0, colon);
+  // As in cube.js:3, which is a file and its line.
+  const std::string_view ending = host.substr(host.rfind('.') + 1);
+  if (host == "rendered" ||
+      (ending != host && is_one_of(ending, {"js", "jinja", "json", "yaml", "yml"})))
+    return {};
   const bool is_name = std::ranges::any_of(host, is_letter) && !contains(host, ':');
   return is_name || is_ip_address(host) ? std::string(host) : "";
 }

@@ -223,3 +223,45 @@ test("a sandbox keeps amounts right to their last digit, through its writes and 
   await run("UPDATE data SET amount = amount / 3 WHERE k = 'a'");
   assert.ok(Math.abs((await small("plain"))[0] - (0.11 / 3 + 0.22007)) < 1e-15);
 });
+
+test("NULLs and conditions fall on the right rows in every kind of sum of amounts", async (t) => {
+  const cents = range(3000).map((i) => (i % 7 === 0 || i % 11 === 3 ? null : (i * 7919) % 100_003));
+  const rows = cents.map(
+    (each, i) => `${i},${Math.floor(i / 500)},${each === null ? "" : (each / 100).toFixed(2)}`,
+  );
+  const server = await serve(t, { "pay.csv": csv("i,k,amount", rows) });
+  const total = (from: number, to: number, counts = (_: number) => true) => {
+    const some = cents.filter((each, i) => each !== null && i >= from && i <= to && counts(i));
+    return some.length === 0 ? null : some.reduce((sum, each) => sum! + each!, 0)! / 100;
+  };
+  const group = (i: number) => Math.floor(i / 500) * 500;
+  for (const [sum, expected] of [
+    ["sum(amount) OVER (ORDER BY i)", (i: number) => total(0, i)],
+    ["sum(amount) OVER (ORDER BY i ROWS 2 PRECEDING)", (i: number) => total(i - 2, i)],
+    ["sum(amount) OVER (PARTITION BY k)", (i: number) => total(group(i), group(i) + 499)],
+    [
+      "sumIf(amount, i % 2 = 1) OVER (PARTITION BY k)",
+      (i: number) => total(group(i), group(i) + 499, (j) => j % 2 === 1),
+    ],
+    ["round(sum(amount / 1) OVER (ORDER BY i), 2)", (i: number) => total(0, i)],
+  ] as const) {
+    const found = await server.query(
+      `SELECT * FROM (SELECT i, ${sum} FROM pay) WHERE i % 31 = 0 ORDER BY i`,
+    );
+    assert.deepEqual(
+      found.rows,
+      range(97).map((n) => [n * 31, expected(n * 31)]),
+      sum,
+    );
+  }
+  const grouped = await server.query(
+    "SELECT sum(amount), sumIf(amount, i % 2 = 1) FROM (SELECT * FROM pay ORDER BY k) GROUP BY k ORDER BY k",
+  );
+  assert.deepEqual(
+    grouped.rows,
+    range(6).map((k) => [
+      total(k * 500, k * 500 + 499),
+      total(k * 500, k * 500 + 499, (j) => j % 2 === 1),
+    ]),
+  );
+});

@@ -195,3 +195,37 @@ test("a registry declares a rollup too", async (t) => {
   ]);
   assert.equal(rollup.name, "sales.daily");
 });
+
+test("a cube without a refresh_key allows an hour, though a joined cube's key is unchanged", async (t) => {
+  const model = JSON.parse(
+    modelWith([{ name: "cities", measures: ["revenue"], dimensions: ["shops.city"] }]),
+  );
+  model.cubes[0].refresh_key = { sql: "SELECT max(id) FROM shops" };
+  const { box, env } = open(t, JSON.stringify(model));
+  const server = await box.serve(env);
+  await server.call("refresh_rollup", { name: "sales.cities" });
+  assert.deepEqual(await ask(server), [100, "sales.cities"]);
+  const { rollup } = await server.call("run_query", { query: REVENUE });
+  backdate(box, rollup.as_of, Date.now() - 2 * HOUR);
+  assert.deepEqual(await ask(await box.serve(env)), [100, "source"]);
+});
+
+test("a rollup's answer tells nothing of the rows of an earlier query", async (t) => {
+  const measures = [
+    { name: "revenue", sql: "toInt64OrNull(concat(item, toString(price)))", type: "sum" },
+  ];
+  const { box, env } = open(t, modelWith([DAILY], { measures }));
+  const server = await box.serve(env);
+  await server.call("refresh_rollup", { name: "sales.daily" });
+  const of = (item: string) =>
+    server.call("run_query", {
+      query: {
+        ...REVENUE,
+        filters: [{ member: "sales.item", operator: "equals", values: [item] }],
+      },
+    });
+  await of("cake");
+  const { rollup, warnings } = await of("tea");
+  assert.equal(rollup.name, "sales.daily");
+  assert.doesNotMatch(warnings.join(" "), /cake/);
+});

@@ -279,7 +279,10 @@ for (const [language, file, model] of [
     assert.deepEqual((await as("u", { id: 2, other: 1 }).call("get_result", { result_id })).rows, [
       [20],
     ]);
-    assert.match(await refusalOf(as("u", { id: "2 OR true" })), /writes the caller's id into SQL/);
+    for (const id of ["2 OR true", "2\u00A0OR\u00A0true"])
+      assert.match(await refusalOf(as("u", { id })), /writes the caller's id into SQL/);
+    use("{SECURITY_CONTEXT.region.filter('region')} OR region LIKE 'Far East%'");
+    assert.equal(await total({ region: "Far East" }), null);
     use("region LIKE '%{SECURITY_CONTEXT.region}%'");
     assert.match(await refusalOf(as("u", { region: "EMEA" })), /within a string/);
   });
@@ -323,4 +326,69 @@ test("a script can compare a value of COMPILE_CONTEXT within its SQL", async (t)
   const countOf = async (team: string) =>
     (await rowsOf(as(team, { team }), { measures: ["orders.count"] }))[0][0];
   assert.ok((await countOf("hr")) > (await countOf("sales")));
+});
+
+test("text that means false, or that stands for a missing claim, grants nothing", async (t) => {
+  const script = (policy: string) => ({
+    "model/orders.js": `cube('orders', { sqlTable: 'orders', dimensions: { region: { sql: 'region', type: 'string' } },
+  measures: { total: { sql: 'amount', type: 'sum' } }, accessPolicy: [{ group: '*', ${policy} }] });`,
+  });
+  const yaml = (test: string) => ({
+    "model/shop.yml": shopModel({
+      orders: `access_policy: [{group: '*', conditions: [{if: "{ ${test} }"}]}]`,
+    }),
+  });
+  for (const [files, granted, refused] of [
+    [yaml("securityContext.x"), "true", "false"],
+    [yaml("not securityContext.x"), false, "false"],
+    [script("conditions: [{ if: `${securityContext.x}` }]"), true, undefined],
+    [
+      script(
+        "rowLevel: { filters: [{ member: 'region', operator: 'notEquals', values: [`${securityContext.x}`] }] }",
+      ),
+      "Mars",
+      undefined,
+    ],
+  ] as const) {
+    const { as } = await serveToTokens(t, files);
+    assert.deepEqual(await rowsOf(as("u", { x: granted })), [[537]]);
+    assert.match(await refusalOf(as("u", { x: refused })), /There is no/);
+  }
+});
+
+test("the query's time zone does not move a policy's filter", async (t) => {
+  const { server } = await serveProject(t, {
+    "model/shop.yml": shopModel({
+      from: "sql: SELECT id, user_id, amount, cost, toDateTime(at, 'UTC') - 3600 AS at FROM orders",
+      orders:
+        "access_policy: [{group: '*', row_level: {filters: [{member: at, operator: afterOrOnDate, values: ['2024-02-10']}]}}]",
+    }),
+  });
+  for (const timezone of ["UTC", "Asia/Tokyo"])
+    assert.deepEqual(await rowsOf(server, { ...TOTAL, timezone }), [[7]]);
+});
+
+test("a sub-query is refused if it only passes through a cube whose rows are filtered", async (t) => {
+  const key = "{name: id, sql: id, type: number, primary_key: true}";
+  const { server } = await serveProject(t, {
+    "model/shop.yml": `cubes:
+  - name: countries
+    sql_table: countries
+    joins: [{name: users, relationship: one_to_many, sql: "{CUBE}.id = {users}.country_id"}]
+    dimensions: [${key}, {name: spent, sql: "{orders.total}", type: number, sub_query: true}]
+  - name: users
+    sql_table: users
+    joins: [{name: orders, relationship: one_to_many, sql: "{CUBE}.id = {orders}.user_id"}]
+    dimensions: [${key}]
+    access_policy: [{group: "*", row_level: {filters: [{member: id, operator: equals, values: ["2"]}]}}]
+  - name: orders
+    sql_table: orders
+    dimensions: [${key}]
+    measures: [{name: total, sql: amount, type: sum}]
+`,
+  });
+  assert.match(
+    await refusalOf(server, { dimensions: ["countries.spent"] }),
+    /reads users, whose access_policy/,
+  );
 });

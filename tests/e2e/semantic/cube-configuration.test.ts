@@ -276,3 +276,87 @@ test("what queryRewrite adds holds in a rolling window, and in the totals of a p
   const pivot = { metric: "orders.total", rows: "orders.status", cols: "users.name" };
   assert.equal((await server.call("pivot", pivot)).grand_total, 27);
 });
+
+test("a time_shift does not move a segment that queryRewrite adds", async (t) => {
+  const { server } = await serveProject(t, {
+    "model/shop.yml": shopModel({
+      orders: `segments: [{name: recent, sql: "{at} >= '2024-02-01'"}]`,
+    }),
+    ...rewriting("query.segments = ['orders.recent'];"),
+  });
+  const timeDimensions = [
+    { dimension: "orders.at", granularity: "month", dateRange: ["2024-02-01", "2024-03-31"] },
+  ];
+  for (const segments of [[], ["orders.recent"]]) {
+    assert.deepEqual(
+      await rowsOf(server, {
+        measures: ["orders.total", "orders.before"],
+        timeDimensions,
+        segments,
+      }),
+      [
+        ["2024-02-01T00:00:00", 20, null],
+        ["2024-03-01T00:00:00", 7, 20],
+      ],
+    );
+  }
+});
+
+test("a queryRewrite in the script that starts Cube stops the queries", async (t) => {
+  const { server } = await serveProject(t, {
+    ...MODEL,
+    "index.js":
+      "const Server = require('@cubejs-backend/server');\nnew Server({ queryRewrite: (query) => query }).listen();",
+  });
+  assert.match(await refusalOf(server), /index\.js starts Cube with a queryRewrite/);
+});
+
+test("a window reads past a date range that queryRewrite offers, and not past one that it enforces", async (t) => {
+  const range = "['2024-02-01', '2024-12-31']";
+  const march = [
+    { dimension: "orders.at", granularity: "month", dateRange: ["2024-03-01", "2024-03-31"] },
+  ];
+  for (const [body, soFar] of [
+    [`query.timeDimensions.push({ dimension: 'orders.at', dateRange: ${range} });`, 27],
+    [
+      "for (const { dateRange } of query.timeDimensions) if (dateRange[0] < '2024-02') dateRange[0] = '2024-02-01';",
+      27,
+    ],
+    [`for (const time of query.timeDimensions) time.dateRange ??= ${range};`, 537],
+    [
+      "for (const { dateRange } of query.timeDimensions) dateRange[0] = dateRange[1].slice(0, 8) + '01';",
+      537,
+    ],
+  ] as const) {
+    const { server } = await serveProject(t, { ...MODEL, ...rewriting(body) });
+    assert.deepEqual(
+      await rowsOf(server, { measures: ["orders.so_far"], timeDimensions: march }),
+      [["2024-03-01T00:00:00", soFar]],
+      body,
+    );
+  }
+});
+
+test("a limit from queryRewrite cuts nothing unseen, and SQL's operators get Cube's names", async (t) => {
+  const { server } = await serveProject(
+    t,
+    {
+      ...MODEL,
+      ...rewriting(
+        "query.limit = 2; if (query.filters.some((each) => each.operator === 'notEquals')) throw new Error('No negation');",
+      ),
+    },
+    { ASSAY_TOOLSETS: "all" },
+  );
+  const metrics = ["orders.total"];
+  const cut = await server.call("query_metrics", { metrics, dimensions: ["users.name"] });
+  assert.deepEqual([cut.rows.length, cut.truncated], [2, true]);
+  assert.equal((await server.call("query_metrics", { metrics })).truncated, false);
+  const pivot = { metric: metrics[0], rows: "users.name", cols: "orders.status" };
+  assert.match((await server.failure("pivot", pivot)).message, /allows only 2 rows/);
+  const filters = [{ field: "orders.status", op: "!=", value: "test" }];
+  assert.match(
+    (await server.failure("query_metrics", { metrics, filters })).message,
+    /No negation/,
+  );
+});

@@ -174,3 +174,19 @@ test("a project without scripts never starts the engine", (t) => {
   assert.equal(status, 1);
   assert.match(stdout + stderr, /assay-script-runner/);
 });
+
+test("require does not follow a link out of the project", async (t) => {
+  const box = projectWith(t, {
+    "outside/deep/secret.json": '"amount"',
+    "inside/project/own.json": '"amount"',
+    "inside/project/model/orders.js": `const sql = require('../link.json');
+cube('orders', { sqlTable: 'orders', measures: { total: { sql, type: 'sum' } } });`,
+  });
+  const link = path.join(box.work, "inside/project/link.json");
+  const env = { ASSAY_MODELS: "inside/project/model" };
+  fs.symlinkSync("own.json", link);
+  assert.deepEqual(await rowsOf(await box.serve(env)), [[537]]);
+  fs.rmSync(link);
+  fs.symlinkSync("../../outside/deep/secret.json", link);
+  assert.match(await refusalOf(await box.serve(env)), /link\.json/);
+});

@@ -15,6 +15,7 @@ const MODEL = `cubes:
       - { name: who, sql: who, type: string }
       - { name: due, sql: due, type: time }
       - { name: sent, sql: sent_at, type: time }
+      - { name: due_month, sql: "date_trunc('month', {CUBE}.due)", type: time }
       - { name: sent_month, sql: "{sent.month}", type: time }
     measures:
       - { name: count, type: count }
@@ -120,6 +121,22 @@ for (const [engine, env] of Object.entries(engines)) {
       const filters = [filter("sent_month", "inDateRange", "2025-03-01", "2025-03-31")];
       await check("total", { timezone, filters }, ["5"]);
     });
+
+    await t.test("the server's own zone moves nothing in a dimension's SQL", () =>
+      check(
+        "total",
+        {
+          timeDimensions: [
+            {
+              dimension: "bills.due_month",
+              granularity: "hour",
+              dateRange: ["2025-02-01", "2025-02-01"],
+            },
+          ],
+        },
+        ["2025-02-01 60"],
+      ),
+    );
 
     await t.test("a bare date stands for its whole day", async () => {
       const filters = [filter("sent", "equals", "2025-02-15")];

@@ -38,6 +38,8 @@ class Binder {
     for (const Query::Group& group : query_.groups) bind_group(group, bound_.groups);
     for (const std::string& name : query_.joined) bind_group({name}, bound_.joined);
     for (const std::string& name : query_.segments) add(name, Kind::kSegment, bound_.segments);
+    for (const std::string& name : query_.imposed_segments)
+      add(name, Kind::kSegment, bound_.imposed_segments);
     bind_filters();
     for (const Query::Period& period : query_.periods) bind_period(period, bound_.periods);
     for (const Query::Period& period : query_.compared) bind_period(period, bound_.compared);

@@ -28,6 +28,7 @@ struct Binding {
   std::vector<Group> groups;
   std::vector<Group> joined;  // As in Query.
   std::vector<const Member*> segments;
+  std::vector<const Member*> imposed_segments;  // As in Query.
   SortedFilters filters;
   std::map<const Filter*, const Member*> tested;
   std::vector<Period> periods;

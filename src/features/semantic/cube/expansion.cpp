@@ -1,6 +1,7 @@
 #include "features/semantic/cube/expansion.h"
 
 #include "base/text.h"
+#include "features/semantic/cube/row_sql.h"
 
 namespace assay::semantic::cube {
 namespace {
@@ -10,6 +11,23 @@ Expr floored(Expr value, std::int64_t step) {
   Expr steps =
       call("floor", {infix(wrap(Expr::Kind::kAsFloat, std::move(value)), "/", number(step))});
   return infix(wrap(Expr::Kind::kAsInteger, std::move(steps)), "*", number(step));
+}
+
+// Whether a time dimension may be the date of another column, the one that `filtered` ends in. It
+// is not if it is that column, or may be its least or greatest.
+bool may_be_date_of(const Table& table, const Dimension& time, std::span<const Piece> filtered) {
+  if (time.type != ValueType::kTime || filtered.empty()) return false;
+  const Names column = bare_words_of(filtered.back().text);
+  Names own = bare_words_of(time.sql.text);
+  std::erase_if(own, [&](const std::string& word) {
+    return is_one_of(word, {"cube", to_lower(table.name)});
+  });
+  if (column.empty() || own == Names{column.back()}) return false;
+  const Names words = bare_words_of(table.sql.text);
+  return std::ranges::adjacent_find(
+             words, [&](const std::string& call, const std::string& argument) {
+               return is_one_of(call, {"min", "max"}) && argument == column.back();
+             }) == words.end();
 }
 
 }  // namespace
@@ -106,6 +124,8 @@ Expr Expansion::filter_group(std::span<const Piece> pieces,
     const bool is_function = head.kind == Piece::Kind::kFilterFunction;
     Pushdown::Target& target = targets.emplace_back(member);
     if (is_function) target.arity = head.index;
+    target.may_be_its_date =
+        reads_rows(dimension) && may_be_date_of(model_.tables[member->table], dimension, sql);
     target.sql = [&, sql, member, is_function](std::span<const Expr> values) {
       Expr written = plain.write_pieces(sql, owner, [&](const Piece& piece) {
         return piece.kind == Piece::Kind::kFilterValue ? values[piece.index]
@@ -213,8 +233,25 @@ Expr Expansion::filters_of(const Metric& metric) const {
   return all_of(std::move(conditions));
 }
 
+// SQL such as `1` or a CASE has a value also in the empty row that a left join gives for no match.
+Expr Expansion::of_found_rows(const Metric& metric, Expr value) const {
+  const Table& table = model_.tables[metric.table];
+  const auto keys = table.with_role(Dimension::Role::kKey);
+  if (pushdown_.binding == nullptr || metric.table == pushdown_.root || keys.empty() ||
+      is_null_without(value, {table.alias}))
+    return value;
+  Expr is_found = is_not_null(with_shifts({}).dimension(metric.table, *keys.front()));
+  if (metric.aggregation != Aggregation::kSum)
+    return only_if(std::move(is_found), std::move(value));
+  // A group without rows keeps the 0 that its author's ELSE 0 gives it.
+  return infix(
+      std::move(value), "*",
+      sequence({verbatim("CASE WHEN "), std::move(is_found), verbatim(" THEN 1 ELSE 0 END")}));
+}
+
 Expr Expansion::row_value(const Metric& metric) const {
-  if (!metric.sql.empty()) return only_if(filters_of(metric), row_sql(metric.sql, metric.table));
+  if (!metric.sql.empty())
+    return of_found_rows(metric, only_if(filters_of(metric), row_sql(metric.sql, metric.table)));
   // A row that a join did not find has no key, and is not counted.
   std::vector<Expr> conditions = {filters_of(metric)};
   const auto keys = model_.tables[metric.table].with_role(Dimension::Role::kKey);

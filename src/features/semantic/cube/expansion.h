@@ -44,6 +44,7 @@ class Expansion {
 
  private:
   Expr row_sql(const Fragment& sql, std::optional<std::size_t> table) const;
+  Expr of_found_rows(const Metric& metric, Expr value) const;
   Expr piece_sql(const Piece& piece, std::optional<std::size_t> owner) const;
   // The pieces one after another. `write` writes all but the filter groups.
   Expr write_pieces(std::span<const Piece> pieces, std::optional<std::size_t> owner,

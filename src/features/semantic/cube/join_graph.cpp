@@ -76,10 +76,6 @@ JoinGraph::Nodes JoinGraph::read_by(const Expr& sql) const {
   return nodes;
 }
 
-bool JoinGraph::reads_only(const Expr& sql, const Nodes& nodes) const {
-  return std::ranges::includes(nodes, read_by(sql));
-}
-
 JoinGraph::Nodes JoinGraph::needed_with(Nodes wanted) const {
   wanted.insert(0);
   for (const Output& group : groups_) wanted.merge(read_by(group.value));

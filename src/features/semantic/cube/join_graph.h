@@ -31,7 +31,6 @@ class JoinGraph {
   std::size_t node_of(std::size_t table) const;
   Names aliases_of(const Nodes& nodes) const;
   Nodes read_by(const Expr& sql) const;
-  bool reads_only(const Expr& sql, const Nodes& nodes) const;
   // `wanted`, the tables of the groups and conditions, and all that they are joined through. The
   // rest can only repeat rows, since every join is a left join.
   Nodes needed_with(Nodes wanted) const;

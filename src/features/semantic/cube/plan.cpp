@@ -42,6 +42,7 @@ class QueryPlanner {
     Plan plan = std::move(planner_).finish(std::move(result));
     if (!binding.compared.empty()) plan.columns.push_back({kRangeColumn, "Date range"});
     plan.source = source_;
+    plan.is_in_utc = true;
     return plan;
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "features/semantic/cube/row_sql.h"
 
 namespace assay::semantic::cube {
 namespace {
@@ -23,10 +24,20 @@ bool passes_null(const Filter& test) {
   return test.op == kNotSet || (lists_null && !is_negation(test.op));
 }
 
-// Otherwise it is a mere parameter, such as a dimension whose SQL is NULL.
-bool reads_rows(const Dimension& dimension) {
-  return std::ranges::any_of(dimension.sql.pieces, [](const Piece& piece) {
-    return piece.is_column || !piece.path.empty();
+// Whether it is surely NULL in a row that a join did not find. CASE and COALESCE are not.
+bool keeps_null(const Model& model, const Dimension& dimension) {
+  return std::ranges::all_of(dimension.sql.pieces, [&](const Piece& piece) {
+    if (piece.kind == Piece::Kind::kDimension)
+      return keeps_null(model, model.tables[piece.table].dimensions[piece.index]);
+    const bool may_have_words =
+        piece.kind == Piece::Kind::kText || (piece.kind == Piece::Kind::kWord && !piece.is_column);
+    return !may_have_words ||
+           std::ranges::all_of(bare_words_of(piece.text), [](const std::string& word) {
+             return is_digit(word.front()) ||
+                    is_one_of(word, {"as", "at", "cast", "date", "date_trunc", "lower", "text",
+                                     "time", "timestamp", "timestamptz", "to_timestamp", "todate",
+                                     "todatetime", "tostring", "trim", "upper", "zone"});
+           });
   });
 }
 
@@ -82,24 +93,37 @@ class PushdownWriter {
             &dimension_of(model_, *timed->member) == &dimension_of(model_, member));
   }
 
+  // A row that a filter took out of a joined table comes back from the join as NULL.
+  bool may_pass_again(const Member& member, const Target& target, bool lets_null_pass) const {
+    const Dimension& dimension = dimension_of(model_, member);
+    const bool is_joined = pushdown_.source && *pushdown_.source != pushdown_.root;
+    return is_joined && !target.arity && reads_rows(dimension) &&
+           (lets_null_pass || (member.table == pushdown_.source && !keeps_null(model_, dimension)));
+  }
+
   Expr of_period(const Binding::Period& period) const {
     const Member& member = *period.member;
     const Target* target = target_of(member);
-    if (target == nullptr || period.span.is_open()) return {};
+    if (target == nullptr || period.span.is_open() || may_pass_again(member, *target, false))
+      return {};
     if (target->is_shifted || is_window_time(member)) return left_out(member, *target);
     if (target->arity) return of_range(member, *target, period.span);
-    return within(operand_of(model_, member, target->sql({})), period.span, clock_.zone);
+    return in_either_zone(*target, [&](const Clock& clock) {
+      return within(operand_of(model_, member, target->sql({})), period.span, clock.zone);
+    });
+  }
+
+  // The query's zone moves a time and not a date, so the rows of both readings are let through.
+  Expr in_either_zone(const Target& target, const std::function<Expr(const Clock&)>& test) const {
+    if (!target.may_be_its_date || clock_.zone.name() == "UTC") return test(clock_);
+    return any_of({test(clock_), test({{}, clock_.utc_now})});
   }
 
   Expr of_filter(const Filter& filter) const {
     const auto can_push = [&](const Filter* test) {
       const Member& member = *binding_.tested.at(test);
       const Target* target = member.kind == Member::Kind::kMetric ? nullptr : target_of(member);
-      if (target == nullptr) return false;
-      // A row that it took out of a joined table would come back as NULL, and pass.
-      const bool is_joined = pushdown_.source && *pushdown_.source != pushdown_.root;
-      return !is_joined || target->arity || !passes_null(*test) ||
-             !reads_rows(dimension_of(model_, member));
+      return target != nullptr && !may_pass_again(member, *target, passes_null(*test));
     };
     if (std::ranges::all_of(filter.tests(), can_push))
       return filter_condition(filter, [&](const Filter& test) { return of_test(test); });
@@ -115,8 +139,10 @@ class PushdownWriter {
     const Target& target = *target_of(member);
     if (target.is_shifted) return left_out(member, target);
     if (target.arity) return of_function(member, target, test);
-    return test_condition(test, operand_of(model_, member, target.sql({})), clock_,
-                          *pushdown_.faults);
+    return in_either_zone(target, [&](const Clock& clock) {
+      return test_condition(test, operand_of(model_, member, target.sql({})), clock,
+                            *pushdown_.faults);
+    });
   }
 
   // A function sees the values and not the operator.
@@ -130,10 +156,11 @@ class PushdownWriter {
       return of_range(member, target, {first.start, last.end});
     }
     if (*target.arity != 0 && *target.arity != test.values.size()) {
-      reject(member, member.type == ValueType::kTime && *target.arity == 2
-                         ? "takes a date range"
-                         : fmt::format("takes {} of its values, not {}", *target.arity,
-                                       test.values.size()));
+      reject(
+          member,
+          member.type == ValueType::kTime && *target.arity == 2
+              ? "takes a date range: give inDateRange, a dateRange, or start_time and end_time"
+              : fmt::format("takes {} of its values, not {}", *target.arity, test.values.size()));
     }
     std::vector<Expr> values;
     values.reserve(test.values.size());
@@ -164,6 +191,12 @@ Expr Pushdown::condition(const Model& model, const Clock& clock,
                          std::span<const Target> targets) const {
   Expr all = binding == nullptr ? Expr() : PushdownWriter(*this, model, clock, targets).write();
   return call("", {all.empty() ? verbatim("1 = 1") : std::move(all)});
+}
+
+bool reads_rows(const Dimension& dimension) {
+  return std::ranges::any_of(dimension.sql.pieces, [](const Piece& piece) {
+    return piece.is_column || !piece.path.empty();
+  });
 }
 
 std::string cube_time(Moment moment) {

@@ -15,6 +15,7 @@ struct Pushdown {
     // The column, or the function's condition on these values.
     std::function<Expr(std::span<const Expr>)> sql;
     bool is_shifted = false;  // Whether a time_shift moves the member, and `sql` does not follow.
+    bool may_be_its_date = false;  // Whether the member may be the date of the column's time.
   };
 
   // What the filters say of those members alone. It holds for every row if they say nothing.
@@ -26,6 +27,9 @@ struct Pushdown {
   bool has_window = false;            // Whether rows from outside the date range are needed.
   std::optional<std::size_t> source;  // The table in whose own SQL the group stands.
 };
+
+// Otherwise it is a mere parameter, such as a dimension whose SQL is NULL.
+bool reads_rows(const Dimension& dimension);
 
 // As Cube writes a time: to the millisecond.
 std::string cube_time(Moment moment);

@@ -7,16 +7,6 @@ namespace {
 
 using Form = Expr::Kind;
 
-// Whether a word makes an expression depend on other rows than its own, or give several.
-bool reaches_beyond_row(std::string_view word) {
-  return is_one_of(word,
-                   {"select", "over", "arrayjoin", "unnest", "regexp_matches", "json_object_keys",
-                    "jsonb_object_keys", "jsonb_path_query", "each", "skeys", "svals"}) ||
-         word.starts_with("generate_") || word.ends_with("_to_table") ||
-         (word.starts_with("json") &&
-          (word.find("_elements") != std::string::npos || word.find("_each") != std::string::npos));
-}
-
 // An author may name a table without braces.
 void add_aliases_in_text(std::string_view text, const Names& aliases, std::set<std::string>& read) {
   const auto is_in_word = [](char c) { return is_word_char(c) || !is_ascii(c); };
@@ -24,7 +14,7 @@ void add_aliases_in_text(std::string_view text, const Names& aliases, std::set<s
     const auto length =
         static_cast<std::size_t>(std::ranges::find_if_not(text, is_in_word) - text.begin());
     const std::string word = to_lower(text.substr(0, length));
-    const bool reads_all = reaches_beyond_row(word);
+    const bool reads_all = word == "select" || mixes_rows(word);
     for (const std::string& alias : aliases) {
       if (reads_all || equals_ignoring_case(alias, word)) read.insert(alias);
     }
@@ -73,6 +63,26 @@ void add_conjuncts(const Expr& condition, std::vector<Expr>& all) {
 }
 
 }  // namespace
+
+Names bare_words_of(std::string_view sql) {
+  std::string text = to_lower(sql);
+  bool is_quoted = false;
+  for (char& c : text) {
+    is_quoted = is_quoted != (c == '\'');
+    if (is_quoted || !is_word_char(c)) c = ' ';
+  }
+  Names words = split(text, ' ');
+  std::erase(words, "");
+  return words;
+}
+
+bool mixes_rows(std::string_view word) {
+  return is_one_of(word, {"over", "arrayjoin", "unnest", "regexp_matches", "json_object_keys",
+                          "jsonb_object_keys", "jsonb_path_query", "each", "skeys", "svals"}) ||
+         word.starts_with("generate_") || word.ends_with("_to_table") ||
+         (word.starts_with("json") &&
+          (word.find("_elements") != std::string::npos || word.find("_each") != std::string::npos));
+}
 
 const Expr& without_brackets(const Expr& sql) {
   const bool is_enclosed = sql.kind == Form::kCall && sql.text.empty() && sql.parts.size() == 1;

@@ -6,6 +6,11 @@
 // not parsed, so in doubt each function gives the answer that allows the fewest shortcuts.
 namespace assay::semantic::cube {
 
+// The words of an author's SQL that stand outside its strings, in lower case.
+Names bare_words_of(std::string_view sql);
+// Whether such a word begins a window, or names a function that makes several rows of one.
+bool mixes_rows(std::string_view word);
+
 // Those of `aliases` that it may read. All of them if it has a subquery, a window, or a function
 // that makes rows.
 std::set<std::string> aliases_read(const Expr& sql, const Names& aliases);

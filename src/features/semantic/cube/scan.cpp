@@ -17,7 +17,7 @@ bool has_sub_query(const Model& model, const Member& member) {
 
 // The segments, periods and row filters that use no sub-query themselves.
 Binding inherited(const Model& model, const Binding& outer) {
-  Binding inner{.tested = outer.tested};
+  Binding inner{.imposed_segments = outer.imposed_segments, .tested = outer.tested};
   for (const Member* segment : outer.segments) {
     if (!has_sub_query(model, *segment)) inner.segments.push_back(segment);
   }
@@ -136,8 +136,11 @@ void Scan::add_joins(const Expansion& sources, const JoinTree& tree, const Hints
 
 Select Scan::select(const Expansion& expansion, bool applies_periods) const {
   const Model& model = context_.model;
-  const auto value_of = [&](const Member& member) {
-    return expansion.dimension(member.table, dimension_of(model, member));
+  // A shift must not move what keeps rows from the caller.
+  const Expansion unshifted = this->expansion();
+  const auto value_of = [&](const Member& member, bool is_imposed = false) {
+    return (is_imposed ? unshifted : expansion)
+        .dimension(member.table, dimension_of(model, member));
   };
   const Expansion sources = applies_periods ? expansion : expansion.for_window();
   Select select{{}, sources.source(tree_.root)};
@@ -150,18 +153,15 @@ Select Scan::select(const Expansion& expansion, bool applies_periods) const {
     if (member.type == ValueType::kBoolean) value = wrap(Expr::Kind::kAsBoolean, std::move(value));
     select.outputs.push_back({column_name(group.name()), std::move(value)});
   }
-  for (const Member* segment : binding_.segments) select.conditions.push_back(value_of(*segment));
+  for (const Member* segment : binding_.segments)
+    select.conditions.push_back(value_of(*segment, contains(binding_.imposed_segments, segment)));
   for (const Filter* filter : binding_.filters.on_rows) {
     select.conditions.push_back(filter_condition(*filter, [&](const Filter& test) {
       const Member& member = *binding_.tested.at(&test);
       if (member.kind == Member::Kind::kMetric)
         return expansion.filters_of(model.metrics[member.index]);
-      // A shift must not move a filter that keeps rows from the caller.
-      const Expr value =
-          test.is_imposed ? this->expansion().dimension(member.table, dimension_of(model, member))
-                          : value_of(member);
-      return test_condition(test, operand_of(model, member, value), context_.clock,
-                            context_.faults);
+      return test_condition(test, operand_of(model, member, value_of(member, test.is_imposed)),
+                            context_.clock, context_.faults);
     }));
   }
   for (const Binding::Period& period : binding_.periods) {

@@ -217,6 +217,7 @@ std::shared_ptr<const Loaded> Layer::cubes_for(std::shared_ptr<const Loaded> out
   LoadPass pass(context);
   auto own = std::make_shared<const Loaded>(
       project::load(pass, project_->settings(), identity, context), options_.source);
+  if (own->model.lacks_scripts && !outline->model.lacks_scripts) return own;
   callers_cubes_.keep(key, {std::move(outline), own});
   return own;
 }

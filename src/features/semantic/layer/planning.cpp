@@ -7,6 +7,7 @@
 #include "features/semantic/cube/cube.h"
 #include "features/semantic/dbt/dbt.h"
 #include "features/semantic/registry/registry.h"
+#include "query/sql/builder/renderer.h"
 
 namespace assay::semantic {
 namespace {
@@ -83,7 +84,8 @@ Plan plan(const Model& model, const Query& query, Faults& faults, bool quotes_na
 }
 
 std::string sql_of(const Plan& plan, const sql::Dialect& dialect) {
-  return render(plan.steps, plan.result, dialect);
+  std::string sql = render(plan.steps, plan.result, dialect);
+  return plan.is_in_utc ? dialect.renderer().in_utc(std::move(sql)) : sql;
 }
 
 std::string count_sql_of(Plan plan, const sql::Dialect& dialect) {
@@ -93,7 +95,8 @@ std::string count_sql_of(Plan plan, const sql::Dialect& dialect) {
     step.select.limit.reset();
     step.select.offset = 0;
   }
-  return render(plan.steps, {{{"total", verbatim("count(*)")}}, {.alias = "_answer"}}, dialect);
+  plan.result = {{{"total", verbatim("count(*)")}}, {.alias = "_answer"}};
+  return sql_of(plan, dialect);
 }
 
 std::string_view mode_of(const Plan& plan) {

@@ -100,6 +100,14 @@ warehouse::QueryRequest Compilation::request() const {
           .grouping = grouping_for(*this, sql_of)};
 }
 
+void Compilation::note_cut(const Query& asked, warehouse::Receipt& receipt) const {
+  if (!query.limit || query.limit == asked.limit || std::cmp_less(receipt.row_count, *query.limit))
+    return;
+  receipt.truncated = true;
+  receipt.warnings.push_back(fmt::format(
+      "The Cube project's queryRewrite allows only {} rows, so there may be more.", *query.limit));
+}
+
 warehouse::QueryRequest Compilation::count_request() const {
   return {.sql = count_sql_of(plan, *dialect),
           .source = source,
@@ -193,6 +201,7 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
   Compilation& compilation = answered.compilation;
   if (shortcut_ != nullptr && shortcut_->answer(answered, caps, caller, limited)) {
     on_admit(compilation.request());
+    compilation.note_cut(query, answered.result.receipt);
     return answered;
   }
   try {
@@ -211,6 +220,7 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
       throw of_the_model(is_about_a_name(again) ? error : again);
     }
   }
+  compilation.note_cut(query, answered.result.receipt);
   if (query.wants_total) {
     answered.total =
         warehouse_.execute(warehouse_.admit(compilation.count_request(), limited), 1, caller);

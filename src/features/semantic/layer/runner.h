@@ -13,6 +13,8 @@ struct Compilation {
   warehouse::QueryRequest request() const;
   // As request(), for the number of its rows.
   warehouse::QueryRequest count_request() const;
+  // Marks a result that has as many rows as the project allows, if the caller `asked` for more.
+  void note_cut(const Query& asked, warehouse::Receipt& receipt) const;
   // The plan that joins all its tables before it aggregates, whether or not that one is to run.
   const Plan& plain_plan() const { return plain ? *plain : plan; }
 

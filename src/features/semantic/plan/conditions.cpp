@@ -230,7 +230,8 @@ std::vector<std::string> operators_for(ValueType type, bool is_metric) {
 
 Expr test_condition(const Filter& test, const Operand& operand, const Clock& clock,
                     Faults& faults) {
-  return TestWriter(test, operand, clock, faults).condition();
+  const Clock own = test.is_in_utc ? Clock{{}, clock.utc_now} : clock;
+  return TestWriter(test, operand, own, faults).condition();
 }
 
 std::optional<Span> span_of(const Filter& filter, const Clock& clock) {

@@ -50,6 +50,7 @@ struct Plan {
   std::vector<std::string> warnings;
   std::string source;  // Empty for the model's own.
   Grouping grouping;
+  bool is_in_utc = false;  // Cube runs its SQL in a session of that zone.
 };
 
 }  // namespace assay::semantic

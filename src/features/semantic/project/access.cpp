@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "features/semantic/cube/join_tree.h"
 
 namespace assay::semantic {
 
@@ -23,6 +24,19 @@ namespace {
 
 std::string without_cube(const std::string& name) {
   return name.substr(name.find('.') + 1);
+}
+
+// With those that the sub-query only passes through. None if it cannot be planned.
+std::vector<std::size_t> tables_joined_for(const Model& model, std::size_t table,
+                                           const Dimension& sub_query) try {
+  cube::Hints hints(model);
+  hints.add(sub_query.sql);
+  hints.add(cube::Hint{table});
+  Planner planner;
+  Faults faults;
+  return cube::JoinTree::choose(model, hints, planner, faults).tables();
+} catch (const Rejection&) {
+  return {};
 }
 
 // As in Cube: each member that a query uses must be granted. It shows the rows of any policy that
@@ -112,8 +126,11 @@ class Demands {
     const Dimension& dimension = cube.dimensions[index];
     const Dimension* outer = sub_query_;
     const std::size_t outer_table = sub_query_table_;
-    if (dimension.is_sub_query)
+    if (dimension.is_sub_query) {
       std::tie(sub_query_, sub_query_table_) = std::pair(&dimension, table);
+      for (const std::size_t joined : tables_joined_for(model_, table, dimension))
+        note_rows(joined, demand(model_.tables[joined].name, ""));
+    }
     visit(dimension.sql);
     std::tie(sub_query_, sub_query_table_) = std::pair(outer, outer_table);
   }

@@ -48,9 +48,10 @@ std::string filter_on(const json::Value& value, Expression& call, const Place& p
 }
 
 // Whether it is one name, number, address or date, and so cannot end a string or start a comment.
+// Beyond ASCII, an engine may take a character for a space or a quote.
 bool is_one_token(std::string_view text) {
   const auto is_plain = [](char c) {
-    return is_word_char(c) || !is_ascii(c) || contains(std::string_view("@.+-:"), c);
+    return is_word_char(c) || contains(std::string_view("@.+-:"), c);
   };
   return std::ranges::all_of(text, is_plain) && text.find("--") == std::string_view::npos;
 }
@@ -74,6 +75,10 @@ std::string without_quoted_values(std::string sql) {
       sql.erase(end + 1, 1).erase(at, 1);
   }
   return sql;
+}
+
+bool is_among_keys(const CallerValues::Keys& keys, std::string_view key) {
+  return keys.contains("*") || keys.contains(key);
 }
 
 }  // namespace
@@ -125,6 +130,8 @@ std::string CallerValues::take_reference(std::string_view& sql, const Place& pla
                                   join(reference.keys(), ".")));
   }
   if (!method.empty()) reference.expect("(");
+  if (method == "unsafe_value" || (is_compiled && method.empty()))
+    note_raw_read(reference.keys().front());
   std::string written = method.ends_with("filter")       ? filter_on(value, reference, place)
                         : is_compiled || !method.empty() ? plain_text(value)
                                                          : bound_list(value, place);
@@ -138,7 +145,7 @@ std::string CallerValues::take_reference(std::string_view& sql, const Place& pla
 std::string CallerValues::without_splices(std::string sql, const Place& place) const {
   for (const auto& entry : identity_.context) {
     std::vector<std::string> texts;
-    if (is_read(entry.key())) add_loose_texts(entry.value(), texts);
+    if (is_among_keys(raw_reads_, entry.key())) add_loose_texts(entry.value(), texts);
     for (const std::string& text : texts) {
       const std::string escaped = replace_all(replace_all(text, "{", "\\{"), "}", "\\}");
       for (const std::string& spelling : {text, escaped}) {
@@ -153,15 +160,11 @@ std::string CallerValues::without_splices(std::string sql, const Place& place) c
   return sql;
 }
 
-bool CallerValues::is_read(std::string_view key) const {
-  return reads_.contains("*") || reads_.contains(key);
-}
-
 std::string CallerValues::digest() const {
   if (reads_.empty()) return {};
   std::map<std::string, std::string> values;
   for (const auto& entry : identity_.context) {
-    if (is_read(entry.key())) values.emplace(entry.key(), json::write(entry.value()));
+    if (is_among_keys(reads_, entry.key())) values.emplace(entry.key(), json::write(entry.value()));
   }
   json::Array all;
   for (const auto& [key, value] : values) all.push_back(json::strings(std::array{key, value}));

@@ -22,6 +22,7 @@ class ConfigurationReader {
 
   void read() {
     read_variables();
+    for (const fs::path& folder : project_folders(settings_.paths)) check_start_scripts(folder);
     for (const fs::path& file : candidates()) {
       if (!is_configuration(file, "") || is_ignored(file.filename().string())) continue;
       try {
@@ -50,6 +51,22 @@ class ConfigurationReader {
           made_.scripts.emplace(pass_, settings_).variable("CUBEJS_JWT_CLAIMS_NAMESPACE");
     } catch (const Error& error) {
       made_.context_obstacles.emplace_back(ErrorCode::kUnavailable, error.what(), error.hint());
+    }
+  }
+
+  // Before cube.js, a project gave its options to the server that its own script started.
+  void check_start_scripts(const fs::path& folder) {
+    for (const char* name : {"index.js", "index.ts", "server.js", "server.ts", "app.js"}) {
+      const std::string text = is_ignored(name) ? "" : text_at(pass_, folder / name).value_or("");
+      const auto has = [&](const char* word) { return text.find(word) != std::string::npos; };
+      if (!has("@cubejs-backend/server") || !(has("queryRewrite") || has("queryTransformer")))
+        continue;
+      made_.obstacles.emplace_back(
+          ErrorCode::kUnavailable,
+          fmt::format("{} starts Cube with a queryRewrite, and assay takes that only from cube.js. "
+                      "So no query of the Cube model runs.",
+                      (folder / name).string()),
+          "Move the options to cube.js. " + way_out(name));
     }
   }
 

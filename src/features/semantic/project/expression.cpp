@@ -53,7 +53,11 @@ json::Value Expression::both(std::size_t depth) {
 
 json::Value Expression::operand(std::size_t depth) {
   if (depth == kMaxBrackets) throw unreadable();
-  if (take("not")) return !is_truthy(operand(depth + 1));
+  if (take("not")) {
+    const json::Value value = operand(depth + 1);
+    // Text that may mean false passes neither way.
+    return !is_truthy(value) && json::text_of(value).empty();
+  }
   if (take("(")) {
     json::Value value = either(depth + 1);
     expect(")");
@@ -147,7 +151,10 @@ Error Expression::unreadable() const {
 
 bool is_truthy(const json::Value& value) {
   if (value.is_number()) return value.to_number<double>() != 0;
-  return !value.is_null() && value != false && value != "";
+  if (value.is_string())
+    return !is_one_of(to_lower(json::text_of(value)),
+                      {"", "0", "false", "no", "none", "null", "off", "undefined"});
+  return !value.is_null() && value != false;
 }
 
 std::string plain_text(const json::Value& value) {

@@ -85,6 +85,7 @@ class Loader {
       origins.push_back(path);
     }
     model_.origin = join(origins, ", ");
+    set_other_programs_aside();
     run_scripts(context);
     for (const ModelFile& file : files_) {
       if (file.kind == ModelFile::Kind::kYaml) add_yaml(file, file.artifact);
@@ -125,6 +126,25 @@ class Loader {
     files_.push_back(std::move(file));
   }
 
+  // At a project's root, a page's script may call cube(), and a Helm chart looks like Jinja.
+  void set_other_programs_aside() {
+    const auto is_in_model = [](const ModelFile& file) {
+      return model_folder_of(file.path).has_value();
+    };
+    const bool has_model_folder = std::ranges::any_of(files_, is_in_model);
+    for (ModelFile& file : files_) {
+      const auto has = [&](const char* word) {
+        return file.artifact.text.find(word) != std::string::npos;
+      };
+      const bool is_foreign = file.kind == ModelFile::Kind::kScript
+                                  ? has("@cubejs-client/")
+                                  : file.kind == ModelFile::Kind::kTemplate && has_model_folder &&
+                                        file.path.extension() != ".jinja" && !has("cubes:") &&
+                                        !has("views:");
+      if (is_foreign && !is_in_model(file)) file.kind = ModelFile::Kind::kHelper;
+    }
+  }
+
   json::Object request() const {
     json::Array scripts;
     json::Array templates;
@@ -159,10 +179,12 @@ class Loader {
       const json::Record reply = scripts.load(request(), pass_, context);
       hash_.add(scripts.digest());
       for (std::string& key : reply.texts("reads")) values_.note_read(std::move(key));
+      for (std::string& key : reply.texts("rawReads")) values_.note_raw_read(std::move(key));
       for (const json::Value& outcome : reply.list("outcomes"))
         outcomes_[json::text_of(json::member(outcome, "path"))].emplace_back(outcome);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kTimeout) throw;
+      model_.lacks_scripts = true;
       const Error fault = Artifact{"The JavaScript and Jinja of " + model_.origin}.fault(
           error.what(), error.hint());
       for (const ModelFile& file : files_) {

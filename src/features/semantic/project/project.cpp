@@ -4,6 +4,7 @@
 #include "base/time.h"
 #include "features/semantic/cube/scan.h"
 #include "features/semantic/project/access.h"
+#include "features/semantic/project/own_limits.h"
 #include "features/semantic/project/query_json.h"
 
 namespace assay::semantic::project {
@@ -40,24 +41,14 @@ cube::Binding bind_own(const Model& model, const Query& query, Planner& planner,
   }
 }
 
-// A window reads rows from before the caller's filter on its time, but not from before the
-// project's. Where the two are alike, a query without filters shows which the project would add.
-void repeat_own_filters(json::Object asked,
-                        const std::function<json::Object(const json::Object&)>& rewrite,
-                        json::Object& rewritten) {
-  const json::Array callers = std::exchange(asked["filters"].as_array(), {});
-  if (!json::member(rewritten, "filters").is_array()) return;
-  json::Array& kept = rewritten.at("filters").as_array();
-  try {
-    const json::Record unfiltered(rewrite(asked));
-    for (const json::Value& own : unfiltered.list("filters")) {
-      if (std::ranges::count(callers, own) > 0 && std::ranges::count(kept, own) > 0)
-        kept.push_back(own);
-    }
-  } catch (const Error& error) {
-    // A project that demands a filter adds none.
-    if (error.code() != ErrorCode::kNotAllowed) throw;
-  }
+// Whether a rolling window or a time_shift may read rows that the caller's own filters leave out.
+bool reads_past_filters(const Model& model, const cube::Binding& binding) {
+  cube::Hints used(model);
+  for (const Member* member : binding.metrics) used.add(*member);
+  for (const auto& [test, member] : binding.tested) used.add(*member);
+  return std::ranges::any_of(model.metrics, [&](const Metric& metric) {
+    return (metric.window || !metric.shifts.empty()) && used.has_met(metric);
+  });
 }
 
 }  // namespace
@@ -151,7 +142,7 @@ Project::Ruling Project::rule(const Model& model, const json::Record& view,
       return answer.object("query");
     };
     ruling.rewritten = rewrite(asked);
-    if (view.truth("reads_past_filters")) repeat_own_filters(asked, rewrite, ruling.rewritten);
+    if (view.truth("reads_past_filters")) mark_own_limits(asked, rewrite, ruling.rewritten);
     std::ranges::move(members_of(ruling.rewritten, /*only_outputs=*/true),
                       std::back_inserter(members));
   }
@@ -181,8 +172,7 @@ Project::Governed Project::govern(const Model& model, const Query& query, Faults
   json::Object& view = governed.view;
   if (has_policies(model))
     view["cubes"] = json::strings(joined_cubes({model, query.clock, planner, faults}, binding));
-  if (std::ranges::any_of(binding.periods, &cube::Binding::Period::is_filter))
-    view["reads_past_filters"] = true;
+  if (reads_past_filters(model, binding)) view["reads_past_filters"] = true;
   view["now"] = unix_milliseconds();
   const Ruling ruling = rule(model, json::Record(view), context);
   if (!ruling.reads_clock) view.erase("now");
@@ -192,7 +182,7 @@ Project::Governed Project::govern(const Model& model, const Query& query, Faults
     if (ruling.rewritten != asked)
       governed.query = with_changes(query, asked, ruling.rewritten, added);
     if (!query.joined.empty()) governed.query.groups = query.groups;
-    impose(ruling.filters, governed.query, added);
+    impose(ruling.filters, governed.query, added, /*is_in_utc=*/true);
     governed.query.may_name_hidden = true;
     cube::Binding::of(model, governed.query, planner, added);
   } catch (const Rejection& rejection) {
@@ -216,7 +206,10 @@ bool Project::gives_same(const Model& model, const json::Object& view, const Cal
 }
 
 std::string Project::view_key(const Model& model, const CallContext& context) {
-  if (configuration_.current(context)->rewrite_reads_caller) return identify(context).key();
+  const auto configuration = configuration_.current(context);
+  if (configuration->rewrite_reads_caller) return identify(context).key();
+  // It throws for a caller who is turned away.
+  if (configuration->admits) identify(context);
   if (!model.caller_view) return {};
   json::Array withheld;
   for (const auto& [name, policy] : model.caller_view->policies) {

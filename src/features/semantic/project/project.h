@@ -14,7 +14,7 @@ class Project {
  public:
   struct Governed {
     Query query;
-    json::Object view;  // To be stored with the rows, for objection().
+    json::Object view;  // To be stored with the rows, for gives_same().
   };
 
   Project(Settings settings, double refresh_seconds);

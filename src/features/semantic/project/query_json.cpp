@@ -1,8 +1,7 @@
 #include "features/semantic/project/query_json.h"
 
-#include <fmt/core.h>
-
 #include "base/text.h"
+#include "features/semantic/cube/pushdown.h"
 
 namespace assay::semantic::project {
 namespace {
@@ -16,20 +15,21 @@ json::Array names_in(const std::vector<const Member*>& members) {
   return names;
 }
 
-// As Cube writes it, to the millisecond.
-std::string instant_text(Moment moment) {
-  const Moment second = moment.start_of(Grain::kSecond);
-  return fmt::format("{}.{:03}", replace_all(second.text(), " ", "T"),
-                     (moment.microseconds - second.microseconds) / 1000);
-}
-
 json::Array range_of(const Span& span) {
   return json::strings(
-      std::array{instant_text(*span.start), instant_text(*span.end + Interval{0, -1})});
+      std::array{cube::cube_time(*span.start), cube::cube_time(*span.end + Interval{0, -1})});
 }
 
 bool is_half_open(const Span& span) {
   return span.start.has_value() != span.end.has_value();
+}
+
+// A filter that a rewrite leaves as it is keeps its own operator.
+Filter::Operator nearest_in_cube(Filter::Operator op) {
+  using enum Filter::Operator;
+  if (op == kDiffers) return kNotEquals;
+  if (op == kNotLike) return kNotContains;
+  return op == kLike || op == kLikeInAnyCase ? kContains : op;
 }
 
 json::Array filters_of(const std::vector<Filter>& filters) {
@@ -41,11 +41,7 @@ json::Array filters_of(const std::vector<Filter>& filters) {
       continue;
     }
     json::Object test = {{"member", filter.member}};
-    if (name_of(filter.op).empty()) {
-      test["op"] = filter.spelling;
-    } else {
-      test["operator"] = name_of(filter.op);
-    }
+    test["operator"] = name_of(nearest_in_cube(filter.op));
     json::Array values;
     for (const Filter::Value& value : filter.values)
       values.push_back(value.kind == Filter::Value::Kind::kNull ? json::Value()
@@ -92,9 +88,10 @@ void add_names(const json::Value& part, std::vector<std::string>& names) {
     add_names(json::member(part, key), names);
 }
 
-void mark_imposed(Filter& filter) {
+void mark_imposed(Filter& filter, bool is_in_utc) {
   filter.is_imposed = true;
-  for (Filter& part : filter.parts) mark_imposed(part);
+  filter.is_in_utc = is_in_utc;
+  for (Filter& part : filter.parts) mark_imposed(part, is_in_utc);
 }
 
 void change_filters(const json::Array& asked, const json::Value& rewritten, Query& query,
@@ -163,7 +160,15 @@ Query with_changes(Query query, const json::Object& asked, json::Object rewritte
   for (const char* key : {"filters", "cacheMode"}) rewritten.erase(key);
   Query changed = read_cube_query(rewritten, faults, /*clamps_limit=*/true);
   if (differs("measures")) query.metrics = std::move(changed.metrics);
-  if (differs("segments")) query.segments = std::move(changed.segments);
+  if (differs("segments")) {
+    query.segments = std::move(changed.segments);
+    // As with filters, a second copy is the project's.
+    for (const std::string& name : query.segments) {
+      if (std::ranges::count(query.segments, name) >
+          std::ranges::count(asked.at("segments").as_array(), json::Value(name)))
+        query.imposed_segments.push_back(name);
+    }
+  }
   if (differs("dimensions") || differs("timeDimensions")) query.groups = std::move(changed.groups);
   if (differs("timeDimensions")) {
     std::erase_if(query.periods,
@@ -180,9 +185,9 @@ Query with_changes(Query query, const json::Object& asked, json::Object rewritte
   return query;
 }
 
-void impose(const json::Value& filters, Query& query, Faults& faults) {
+void impose(const json::Value& filters, Query& query, Faults& faults, bool is_in_utc) {
   for (Filter& filter : Filter::read(filters, faults)) {
-    mark_imposed(filter);
+    mark_imposed(filter, is_in_utc);
     query.filters.push_back(std::move(filter));
   }
 }

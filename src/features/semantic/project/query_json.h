@@ -16,6 +16,6 @@ std::vector<std::string> members_of(const json::Object& query, bool only_outputs
 Query with_changes(Query query, const json::Object& asked, json::Object rewritten, Faults& faults);
 
 // Adds filters that keep rows from the caller.
-void impose(const json::Value& filters, Query& query, Faults& faults);
+void impose(const json::Value& filters, Query& query, Faults& faults, bool is_in_utc = false);
 
 }  // namespace assay::semantic::project

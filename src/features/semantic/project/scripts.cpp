@@ -86,8 +86,12 @@ std::string Scripts::digest() const {
 }
 
 bool Scripts::may_require(const fs::path& file) const {
+  std::error_code ignored;
+  // A link must not lead out of the project.
+  const fs::path target = fs::weakly_canonical(file, ignored);
   const auto is_in = [&](const fs::path& folder) {
-    return folder.has_relative_path() && is_within(file, folder);
+    const fs::path real = fs::weakly_canonical(folder, ignored);
+    return real.has_relative_path() && is_within(target, real);
   };
   return file == full_path(file) && std::ranges::any_of(folders_, is_in) &&
          is_one_of(file.extension().string(), {".js", ".cjs", ".mjs", ".json"});

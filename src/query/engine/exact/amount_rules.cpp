@@ -47,13 +47,23 @@ std::string in_units(const Site& site, int scale) {
   return fmt::format("round({} * 1e{})", site.operand(0), scale);
 }
 
-std::string checked_long_sum(const Site& site, int scale) {
-  const auto units = [&](const Site& each) {
-    return "toFloat64" + each.with({{0, fmt::format("toInt128({})", in_units(each, scale))}});
-  };
-  return site.checked(fmt::format("({} / 1e{})", units(site), scale),
-                      fmt::format("abs({}) >= 1e{}", units(site.plain()), kFloatDigits),
-                      kNumberAlarm);
+std::string sum_of_units(const Site& site, int scale) {
+  return "toFloat64" + site.with({{0, fmt::format("toInt128({})", in_units(site, scale))}});
+}
+
+std::string checked_sum_of_units(const Site& site, int scale, std::string_view alarm) {
+  return site.checked(
+      fmt::format("({} / 1e{})", sum_of_units(site, scale), scale),
+      fmt::format("abs({}) >= 1e{}", sum_of_units(site.plain(), scale), kFloatDigits), alarm);
+}
+
+// Over a window, sumKahan takes one row's NULL or condition for another's.
+Rewritten window_sum(const Site& site, const std::optional<Amount>& amount) {
+  if (!amount) return std::nullopt;
+  if (amount->scale > kMostMoneyScale) return rounded_to(site.whole(), amount->scale);
+  if (amount->stays_float)
+    return fmt::format("({} / 1e{})", sum_of_units(site, amount->scale), amount->scale);
+  return checked_sum_of_units(site, amount->scale, kAmountAlarm);
 }
 
 // A product, a join or a union can make a sum longer than that of any column.
@@ -83,10 +93,10 @@ Rewritten keep_amount_exact(const Site& site) {
       site.node.is(Syntax::Kind::kCall, "round"))
     return commercially_rounded(site, amount->scale);
   if (site.operation != Operation::kSum || !site.signature.may_hold_amounts) return std::nullopt;
-  if (amount) {
-    return amount->has_long_sum ? checked_long_sum(site, amount->scale)
-                                : checked_sum(site, *amount);
-  }
+  if (amount && amount->has_long_sum)
+    return checked_sum_of_units(site, amount->scale, kNumberAlarm);
+  if (site.node.clause("over") != nullptr) return window_sum(site, amount);
+  if (amount) return checked_sum(site, *amount);
   // Compensation turns an infinite sum into NaN.
   return fmt::format("ifNotFinite({}, {})", compensated_sum(site),
                      site.with({{0, kept_whole(site.operand(0))}}));

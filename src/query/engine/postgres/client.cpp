@@ -11,6 +11,7 @@
 #include "query/engine/postgres/text_values.h"
 #include "query/engine/zone_notice.h"
 #include "query/sql/postgres/quoting.h"
+#include "query/sql/utc_mark.h"
 
 namespace assay::engine::postgres {
 namespace {
@@ -111,6 +112,12 @@ void Client::attempt(Lease& lease, const Query& query, Connection::Typing typing
 
   std::map<std::string, std::string> settings;
   if (const auto routing = routing_to(address_.describe(), context)) settings = routing->settings;
+  if (query.sql.find(sql::kUtcMark) != std::string::npos &&
+      (!settings.empty() || !is_one_of(zone, {"UTC", "Etc/UTC"}))) {
+    std::erase_if(settings,
+                  [](const auto& each) { return equals_ignoring_case(each.first, "TimeZone"); });
+    settings["TimeZone"] = "UTC";
+  }
   for (const auto& [name, value] : settings) {
     if (equals_ignoring_case(name, "TimeZone")) zone = value;
   }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "query/sql/builder/renderer.h"
 #include "query/sql/postgres/quoting.h"
+#include "query/sql/utc_mark.h"
 
 namespace assay::sql::builder {
 namespace {
@@ -23,6 +24,11 @@ bool is_day(const Expr& time) {
 }
 
 class PostgresRenderer final : public Renderer {
+  // There, date_trunc('month', a_date) and a cast to date both depend on it.
+  std::string in_utc(std::string statement) const override {
+    return fmt::format("{} {}", kUtcMark, statement);
+  }
+
   // The server would cut a longer name, and two could become one.
   std::string quote_name(const std::string& name) const override {
     constexpr std::size_t kLongest = 63;

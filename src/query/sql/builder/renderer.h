@@ -15,6 +15,9 @@ class Renderer {
   // Whether it writes quicker SQL for a time that is kTyped.
   virtual bool gains_from_types() const { return false; }
 
+  // Makes a statement independent of the session's time zone, where an author's SQL could use that.
+  virtual std::string in_utc(std::string statement) const { return statement; }
+
   std::string statement(std::span<const Step> steps, const Select& result) const;
 
   std::string write(const Expr& expr) const;
