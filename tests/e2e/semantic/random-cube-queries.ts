@@ -66,8 +66,8 @@ const extreme = (of: (...values: number[]) => number, values: number[]) =>
 const find = (all: any[], id: number | null) => all.find((row) => row.id === id);
 const revenue = (own: any[]) => sum(present(own, "amount"));
 
-/** Each takes its cube's distinct rows in a group, and whether some joined row had none. */
-const MEASURES: Record<string, (own: any[], data: Tables, hasGap: boolean) => number | null> = {
+/** Each takes its cube's distinct rows in a group. */
+const MEASURES: Record<string, (own: any[], data: Tables) => number | null> = {
   "orders.count": (own) => own.length,
   "orders.revenue": revenue,
   "orders.avg_amount": (own) => mean(present(own, "amount")),
@@ -80,9 +80,7 @@ const MEASURES: Record<string, (own: any[], data: Tables, hasGap: boolean) => nu
   "customers.count": (own) => own.length,
   "customers.total_credit": (own) => sum(present(own, "credit_limit")),
   "customers.countries": (own) => new Set(present(own, "country")).size,
-  // As in Cube, the orders without a customer add one row of NULLs.
-  "customers.gold_share": (own, _, hasGap) =>
-    mean([...own.map((row) => Number(row.tier === "gold")), ...(hasGap ? [0] : [])]),
+  "customers.gold_share": (own) => mean(own.map((row) => Number(row.tier === "gold"))),
   "line_items.count": (own) => own.length,
   "line_items.units": (own) => sum(present(own, "quantity")),
   "line_items.margin": (own, data) =>
@@ -246,7 +244,7 @@ export function evaluateCube(query: any, data = DATA) {
     ...Object.fromEntries(
       query.measures.map((name) => {
         const own = present(members, cubeOf(name));
-        return [name, MEASURES[name]([...new Set(own)], data, own.length < members.length)];
+        return [name, MEASURES[name]([...new Set(own)], data)];
       }),
     ),
   }));

@@ -24,10 +24,12 @@ bool may_be_date_of(const Table& table, const Dimension& time, std::span<const P
   });
   if (column.empty() || own == Names{column.back()}) return false;
   const Names words = bare_words_of(table.sql.text);
-  return std::ranges::adjacent_find(
-             words, [&](const std::string& call, const std::string& argument) {
-               return is_one_of(call, {"min", "max"}) && argument == column.back();
-             }) == words.end();
+  // The column may have its table's name before it.
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const std::span call(word, std::min<std::size_t>(3, words.end() - word));
+    if (is_one_of(*word, {"min", "max"}) && contains(call, column.back())) return false;
+  }
+  return true;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/decimal.h"
 #include "query/engine/exact/rules.h"
+#include "query/engine/exact/syntax_search.h"
 
 namespace assay::engine::exact {
 namespace {
@@ -95,7 +96,7 @@ Rewritten keep_amount_exact(const Site& site) {
   if (site.operation != Operation::kSum || !site.signature.may_hold_amounts) return std::nullopt;
   if (amount && amount->has_long_sum)
     return checked_sum_of_units(site, amount->scale, kNumberAlarm);
-  if (site.node.clause("over") != nullptr) return window_sum(site, amount);
+  if (window_of(site.node) != nullptr) return window_sum(site, amount);
   if (amount) return checked_sum(site, *amount);
   // Compensation turns an infinite sum into NaN.
   return fmt::format("ifNotFinite({}, {})", compensated_sum(site),

@@ -18,11 +18,6 @@ bool is_call_of(const Syntax& node, std::initializer_list<std::string_view> name
   return node.kind == Syntax::Kind::kCall && is_one_of(node.name, names);
 }
 
-const Syntax* window_of(const Syntax& call) {
-  const Syntax* over = call.clause("over");
-  return over == nullptr ? call.clause("frame") : over;
-}
-
 // As has_node(), but it does not look into subqueries.
 bool has_own_node(const Syntax& node, const std::function<bool(const Syntax&)>& is_wanted) {
   return !node.is_subquery() &&

@@ -55,4 +55,9 @@ std::vector<const Syntax*> stars_of(const Syntax& select) {
   return stars;
 }
 
+const Syntax* window_of(const Syntax& call) {
+  const Syntax* over = call.clause("over");
+  return over == nullptr ? call.clause("frame") : over;
+}
+
 }  // namespace assay::engine::exact

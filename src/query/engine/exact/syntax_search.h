@@ -26,4 +26,7 @@ bool needs_types(const Syntax& node);
 // Each * and COLUMNS() of one SELECT, apart from count(*).
 std::vector<const Syntax*> stars_of(const Syntax& select);
 
+// The clause of a call's OVER. Null if it has none.
+const Syntax* window_of(const Syntax& call);
+
 }  // namespace assay::engine::exact
