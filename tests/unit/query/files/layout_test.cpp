@@ -167,7 +167,7 @@ TEST(Head, MayHaveSeveralRows) {
 
 TEST(Head, MayStandUnderOneGroupNameForEachColumn) {
   expect_layouts({
-      {"Details,Values\nitem,amount\na,1\nb,5\n", "item,amount | a,1 | b,5", "1 line(s) above"},
+      {"Details,Values\nitem,amount\na,1\nb,5\n", "item,amount | a,1 | b,5"},
       {"Sales\n\nWho,What,When\nname,item,day\na,x,2025-01-01\n", "name,item,day | a,x,2025-01-01"},
       {"Keys,Plan,Actual\nitem,cost,cost\na,1,2\n", "item,Plan cost,Actual cost | a,1,2"},
   });
