@@ -50,9 +50,7 @@ void Module::open() {
 
 std::string Module::off_reason() const {
   if (!is_enabled_) return "It is off until the operator sets ASSAY_ROLLUPS_ENABLED to true.";
-  return semantic_.has_models()
-             ? ""
-             : "It needs a semantic model, which the operator names in ASSAY_MODELS.";
+  return semantic_.missing_models();
 }
 
 void Module::add_tools(mcp::Registry& registry) {

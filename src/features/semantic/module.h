@@ -25,11 +25,12 @@ class Module final : public toolkit::Module {
 
   // Whether the settings name a model, and leave it enabled.
   bool has_models() const { return is_enabled_ && (!paths_.empty() || !registry_.empty()); }
+  // What to set for that. Empty if they do.
+  std::string missing_models() const;
   const Runner& runner() const { return *runner_; }
   void take_shortcut(Shortcut& shortcut) { runner_->take_shortcut(shortcut); }
 
  private:
-  std::string missing_models() const;
   Layer::Options layer_options() const;
   void add_metrics(catalog::Finder::Metrics& metrics, const CallContext& context) const;
 

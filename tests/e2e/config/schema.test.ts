@@ -6,8 +6,9 @@ import { parse } from "yaml";
 import { codeBlocks, pagesUnder, readPage } from "../support/markdown.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-/** Their YAML is of dbt, custom tools, alerts or packs. */
-const OTHER_FORMATS = /\/(alerts|catalog|custom-tools|packs|sharing-reports)\.md$/;
+/** Their YAML is of Cube, dbt, custom tools, alerts or packs. */
+const OTHER_FORMATS =
+  /\/(alerts|catalog|cube-models|cube-rules|custom-tools|packs|rollups|sharing-reports)\.md$/;
 const HERE_DOCUMENT = /^cat > \S+\.yaml <<'(\w+)'\n([^]*?)^\1$/gm;
 
 function validatorOf(name: string) {

@@ -20,7 +20,10 @@ import {
 /** What is added to the shop's model, by file and list. Most are not NULL for a missing row. */
 const ADDITIONS = {
   "customers.yml": {
-    measures: [`{ name: gold_share, sql: "CASE WHEN tier = 'gold' THEN 1 ELSE 0 END", type: avg }`],
+    measures: [
+      `{ name: gold_share, sql: "CASE WHEN tier = 'gold' THEN 1 ELSE 0 END", type: avg }`,
+      `{ name: others, sql: "CASE WHEN tier = 'gold' THEN 0 ELSE 1 END", type: sum }`,
+    ],
   },
   "line_items.yml": {
     dimensions: [`{ name: is_absent, sql: "{CUBE}.id IS NULL", type: boolean }`],
@@ -66,8 +69,8 @@ const extreme = (of: (...values: number[]) => number, values: number[]) =>
 const find = (all: any[], id: number | null) => all.find((row) => row.id === id);
 const revenue = (own: any[]) => sum(present(own, "amount"));
 
-/** Each takes its cube's distinct rows in a group. */
-const MEASURES: Record<string, (own: any[], data: Tables) => number | null> = {
+/** Each takes its cube's distinct rows in a group, and whether some joined row had none. */
+const MEASURES: Record<string, (own: any[], data: Tables, hasGap: boolean) => number | null> = {
   "orders.count": (own) => own.length,
   "orders.revenue": revenue,
   "orders.avg_amount": (own) => mean(present(own, "amount")),
@@ -81,6 +84,8 @@ const MEASURES: Record<string, (own: any[], data: Tables) => number | null> = {
   "customers.total_credit": (own) => sum(present(own, "credit_limit")),
   "customers.countries": (own) => new Set(present(own, "country")).size,
   "customers.gold_share": (own) => mean(own.map((row) => Number(row.tier === "gold"))),
+  "customers.others": (own, _, hasGap) =>
+    sum([...own.map((row) => Number(row.tier !== "gold")), ...(hasGap ? [0] : [])]),
   "line_items.count": (own) => own.length,
   "line_items.units": (own) => sum(present(own, "quantity")),
   "line_items.margin": (own, data) =>
@@ -244,7 +249,7 @@ export function evaluateCube(query: any, data = DATA) {
     ...Object.fromEntries(
       query.measures.map((name) => {
         const own = present(members, cubeOf(name));
-        return [name, MEASURES[name]([...new Set(own)], data)];
+        return [name, MEASURES[name]([...new Set(own)], data, own.length < members.length)];
       }),
     ),
   }));

@@ -170,8 +170,15 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables, const json
             .limitations = std::move(limitations)};
   page.figure_counts = finished.counts_by_kind();
   json::Object results;
-  for (const auto& [id, table] : tables.all())
-    results[id] = result_entry(table, std::ranges::count(charts, id, &Chart::result_id) > 0);
+  for (const auto& [id, table] : tables.all()) {
+    if (std::ranges::count(charts, id, &Chart::result_id) == 0)
+      results[id] = result_entry(table, false);
+  }
+  // In the page's order, since results that were made together have their ids in any.
+  for (const Chart& chart : charts) {
+    if (const auto found = tables.all().find(chart.result_id); found != tables.all().end())
+      results[chart.result_id] = result_entry(found->second, true);
+  }
   page.data = {{"title", plain_title(finished.html)},
                {"timestamp", timestamp},
                {"presentation_mode",
