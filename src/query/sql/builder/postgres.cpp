@@ -50,6 +50,8 @@ class PostgresRenderer final : public Renderer {
     }
   }
 
+  bool gains_from_types() const override { return true; }
+
   // Only the server knows the type of `time`. COALESCE looks through a domain.
   std::string if_type(const Expr& time, std::string_view type, std::string_view sql,
                       std::string_view otherwise) const {
@@ -63,7 +65,9 @@ class PostgresRenderer final : public Renderer {
   std::string in_zone(const Expr& time, std::string_view zone) const {
     const std::string local = fmt::format("timezone({}, to_timestamp(date_part('epoch', {})))",
                                           quote_text(zone), write(time));
-    const std::string same = "CAST(" + write(time) + " AS timestamp)";
+    std::string same = "CAST(" + write(time) + " AS timestamp)";
+    // Should its type have changed since it was looked up, in_utc() keeps this right.
+    if (zone == "UTC" && time.kind == Kind::kTyped && is_one_of(time.text, {"date", "timestamp without time zone"})) return same;
     return zone == "UTC" ? if_type(time, "TIMESTAMPTZ", local, same)
                          : if_type(time, "DATE", same, local);
   }
@@ -152,6 +156,11 @@ class PostgresRenderer final : public Renderer {
   // Without a limit, each parallel worker of the join would make the whole list for itself.
   Select distinct_keys(Select select) const override {
     select.limit = INT64_MAX;
+    // A parallel DISTINCT that is hashed twice, and spills to disk, can take minutes for a second.
+    if (select.order.empty()) {
+      select.is_distinct = false;
+      select.grouped_outputs = select.outputs.size();
+    }
     return select;
   }
 };
