@@ -67,7 +67,9 @@ class PostgresRenderer final : public Renderer {
                                           quote_text(zone), write(time));
     std::string same = "CAST(" + write(time) + " AS timestamp)";
     // Should its type have changed since it was looked up, in_utc() keeps this right.
-    if (zone == "UTC" && time.kind == Kind::kTyped && is_one_of(time.text, {"date", "timestamp without time zone"})) return same;
+    if (zone == "UTC" && time.kind == Kind::kTyped &&
+        is_one_of(time.text, {"date", "timestamp without time zone"}))
+      return same;
     return zone == "UTC" ? if_type(time, "TIMESTAMPTZ", local, same)
                          : if_type(time, "DATE", same, local);
   }
