@@ -40,6 +40,7 @@ class QuickPlanner {
       }
     }
     std::vector<Totals> parts;
+    parts.reserve(reduced_.size() + multiplied_.size() + 1);
     for (const auto& [node, pass] : reduced_) parts.push_back(reduced_totals(node, pass));
     for (const auto& [node, pass] : multiplied_)
       parts.push_back(deduplicated_totals(scan_, expansion_, pass, rows_with_key(node)));
