@@ -230,9 +230,11 @@ test("NULLs and conditions fall on the right rows in every kind of sum of amount
     (each, i) => `${i},${Math.floor(i / 500)},${each === null ? "" : (each / 100).toFixed(2)}`,
   );
   const server = await serve(t, { "pay.csv": csv("i,k,amount", rows) });
-  const total = (from: number, to: number, counts = (_: number) => true) => {
+  const total = (from: number, to: number, counts: (row: number) => boolean = () => true) => {
     const some = cents.filter((each, i) => each !== null && i >= from && i <= to && counts(i));
-    return some.length === 0 ? null : some.reduce((sum, each) => sum! + each!, 0)! / 100;
+    return some.length === 0
+      ? null
+      : some.reduce<number>((sum, each) => sum + (each ?? 0), 0) / 100;
   };
   const group = (i: number) => Math.floor(i / 500) * 500;
   for (const [sum, expected] of [
