@@ -1,8 +1,7 @@
 #include "features/semantic/layer/quick_plans.h"
 
-#include <fmt/core.h>
-
 #include "features/semantic/cube/cube.h"
+#include "features/semantic/layer/table_key.h"
 #include "query/sql/builder/renderer.h"
 
 namespace assay::semantic {
@@ -17,10 +16,7 @@ QuickPlans::Rows QuickPlans::rows_of(const Table& table, const warehouse::Source
                                      const CallContext& context) const {
   const sql::TableName named = table.stored_table(/*with_its_columns=*/false);
   if (named.table.empty()) return std::nullopt;
-  // A policy may hide a table's size from some callers.
-  const std::string key =
-      fmt::format("{}\n{}\n{}\n{}\n{}", source.name, named.database, named.table,
-                  context.account_key(), context.caller() == nullptr ? "" : context.caller()->id);
+  const std::string key = table_key(source, named, context);
   return sizes_.get(key, [&]() -> Rows {
     try {
       const CallContext brief = context.with_timeout(kSecondsForSize);

@@ -1,7 +1,6 @@
 #include "features/semantic/layer/time_types.h"
 
-#include <fmt/core.h>
-
+#include "features/semantic/layer/table_key.h"
 #include "query/sql/builder/renderer.h"
 
 namespace assay::semantic {
@@ -26,10 +25,7 @@ void add_types(Expr& expr, const TypeOf& type_of) {
 TimeTypes::Types TimeTypes::types_of(const sql::TableName& table, const warehouse::Source& source,
                                      const CallContext& context) const {
   const CallContext brief = context.with_timeout(kSecondsForTypes);
-  // A policy may give a caller other columns.
-  const std::string key =
-      fmt::format("{}\n{}\n{}\n{}\n{}", source.name, table.database, table.table,
-                  context.account_key(), context.caller() == nullptr ? "" : context.caller()->id);
+  const std::string key = table_key(source, table, context);
   if (auto known = tables_.find(key);
       known &&
       (known->version.empty() || known->version == source.engine->table_version(known->table)))
