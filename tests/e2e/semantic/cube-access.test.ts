@@ -281,6 +281,14 @@ for (const [language, file, model] of [
     ]);
     for (const id of ["2 OR true", "2\u00A0OR\u00A0true"])
       assert.match(await refusalOf(as("u", { id })), /writes the caller's id into SQL/);
+    for (const test of [
+      "= {COMPILE_CONTEXT.securityContext.id}",
+      "IN (0, {COMPILE_CONTEXT.securityContext.id})",
+    ]) {
+      use(`user_id ${test}`);
+      assert.equal(await total({ id: "2" }), 20);
+      assert.match(await refusalOf(as("u", { id: "user_id" })), /would name a column/);
+    }
     use("{SECURITY_CONTEXT.region.filter('region')} OR region LIKE 'Far East%'");
     assert.equal(await total({ region: "Far East" }), null);
     use("region LIKE '%{SECURITY_CONTEXT.region}%'");

@@ -56,12 +56,28 @@ bool is_one_token(std::string_view text) {
   return std::ranges::all_of(text, is_plain) && text.find("--") == std::string_view::npos;
 }
 
-void add_loose_texts(const json::Value& value, std::vector<std::string>& texts) {
+// Whether `word` stands without quotes where a value is compared, and so would name a column.
+bool is_compared_as_name(const std::string& sql, const std::string& word) {
+  if (std::ranges::none_of(word, is_letter)) return false;
+  for (std::size_t at = sql.find(word); at != std::string::npos; at = sql.find(word, at + 1)) {
+    if (is_word_char(sql[at + word.size()])) continue;
+    std::string_view before = std::string_view(sql).substr(0, at);
+    before = before.substr(0, before.find_last_not_of(" \t\r\n") + 1);
+    const std::size_t bracket = before.find_last_of("()");
+    const bool is_listed = (before.ends_with('(') || before.ends_with(',')) &&
+                           bracket != std::string_view::npos && before[bracket] == '(' &&
+                           to_lower(trim(before.substr(0, bracket))).ends_with(" in");
+    if (is_listed || (!before.empty() && contains("=<>", before.back()))) return true;
+  }
+  return false;
+}
+
+void add_texts(const json::Value& value, std::vector<std::string>& texts) {
   if (value.is_array()) {
-    for (const json::Value& item : value.get_array()) add_loose_texts(item, texts);
+    for (const json::Value& item : value.get_array()) add_texts(item, texts);
   } else if (value.is_object()) {
-    for (const auto& entry : value.get_object()) add_loose_texts(entry.value(), texts);
-  } else if (!is_one_token(json::text_of(value))) {
+    for (const auto& entry : value.get_object()) add_texts(entry.value(), texts);
+  } else {
     texts.emplace_back(json::text_of(value));
   }
 }
@@ -145,8 +161,15 @@ std::string CallerValues::take_reference(std::string_view& sql, const Place& pla
 std::string CallerValues::without_splices(std::string sql, const Place& place) const {
   for (const auto& entry : identity_.context) {
     std::vector<std::string> texts;
-    if (is_among_keys(raw_reads_, entry.key())) add_loose_texts(entry.value(), texts);
+    if (is_among_keys(raw_reads_, entry.key())) add_texts(entry.value(), texts);
     for (const std::string& text : texts) {
+      if (is_one_token(text)) {
+        if (!is_compared_as_name(sql, text)) continue;
+        throw place.fault(
+            fmt::format("It writes the caller's {} into SQL without quotes, where it would name a "
+                        "column. Use filter().",
+                        std::string_view(entry.key())));
+      }
       const std::string escaped = replace_all(replace_all(text, "{", "\\{"), "}", "\\}");
       for (const std::string& spelling : {text, escaped}) {
         sql = replace_all(sql, "'" + spelling + "'", bound(text));
