@@ -375,28 +375,3 @@ test("the query's time zone does not move a policy's filter", async (t) => {
   for (const timezone of ["UTC", "Asia/Tokyo"])
     assert.deepEqual(await rowsOf(server, { ...TOTAL, timezone }), [[7]]);
 });
-
-test("a sub-query is refused if it only passes through a cube whose rows are filtered", async (t) => {
-  const key = "{name: id, sql: id, type: number, primary_key: true}";
-  const { server } = await serveProject(t, {
-    "model/shop.yml": `cubes:
-  - name: countries
-    sql_table: countries
-    joins: [{name: users, relationship: one_to_many, sql: "{CUBE}.id = {users}.country_id"}]
-    dimensions: [${key}, {name: spent, sql: "{orders.total}", type: number, sub_query: true}]
-  - name: users
-    sql_table: users
-    joins: [{name: orders, relationship: one_to_many, sql: "{CUBE}.id = {orders}.user_id"}]
-    dimensions: [${key}]
-    access_policy: [{group: "*", row_level: {filters: [{member: id, operator: equals, values: ["2"]}]}}]
-  - name: orders
-    sql_table: orders
-    dimensions: [${key}]
-    measures: [{name: total, sql: amount, type: sum}]
-`,
-  });
-  assert.match(
-    await refusalOf(server, { dimensions: ["countries.spent"] }),
-    /reads users, whose access_policy/,
-  );
-});

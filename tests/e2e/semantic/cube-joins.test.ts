@@ -1,7 +1,7 @@
-// What a left join and FILTER_PARAMS must not add to a measure, or take from it.
+// What a left join and FILTER_PARAMS must not add to a measure, take from it, or get round.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { rowsOf, serveProject, shopModel, TOTAL } from "./cube_project.ts";
+import { refusalOf, rowsOf, serveProject, shopModel, TOTAL } from "./cube_project.ts";
 
 test("FILTER_PARAMS takes no row out of a joined cube that would pass the filter as NULL", async (t) => {
   const side = "CASE WHEN name = 'Ann' THEN 'home' ELSE 'away' END";
@@ -66,5 +66,30 @@ test("a joined cube's measure takes nothing from the empty row of a left join", 
       ["Bo", 0, null, 0],
       ["Cy", 0, null, 0],
     ],
+  );
+});
+
+test("a sub-query is refused if it only passes through a cube whose rows are filtered", async (t) => {
+  const key = "{name: id, sql: id, type: number, primary_key: true}";
+  const { server } = await serveProject(t, {
+    "model/shop.yml": `cubes:
+  - name: countries
+    sql_table: countries
+    joins: [{name: users, relationship: one_to_many, sql: "{CUBE}.id = {users}.country_id"}]
+    dimensions: [${key}, {name: spent, sql: "{orders.total}", type: number, sub_query: true}]
+  - name: users
+    sql_table: users
+    joins: [{name: orders, relationship: one_to_many, sql: "{CUBE}.id = {orders}.user_id"}]
+    dimensions: [${key}]
+    access_policy: [{group: "*", row_level: {filters: [{member: id, operator: equals, values: ["2"]}]}}]
+  - name: orders
+    sql_table: orders
+    dimensions: [${key}]
+    measures: [{name: total, sql: amount, type: sum}]
+`,
+  });
+  assert.match(
+    await refusalOf(server, { dimensions: ["countries.spent"] }),
+    /reads users, whose access_policy/,
   );
 });
